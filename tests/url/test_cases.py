@@ -1,0 +1,97 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from scrapy_urlcanon import URL, InvalidURL, Normalizer, clean, normalize
+from scrapy_urlcanon.url import rules
+
+CASES = Path(__file__).parent / "cases"
+FORMS = [json.loads(line) for line in (CASES / "forms.jsonl").read_text("utf-8").splitlines()]
+PAIRS = list(csv.reader((CASES / "pairs.tsv").read_text("utf-8").splitlines(), delimiter="\t"))[1:]
+
+
+@pytest.mark.parametrize("case", FORMS, ids=lambda case: case["source"])
+def test_forms(case):
+    url = URL(case["source"])
+    assert {name: getattr(url, name) for name in case} == case
+    assert (url.isValid(), url.getCanonicalized()) == (case["valid"], case["canonical"])
+    if case["cleaned"] is None:
+        for function in (clean, normalize):
+            with pytest.raises(InvalidURL, match=url.error):
+                function(case["source"])
+    else:
+        assert clean(case["source"]) == case["cleaned"]
+        assert normalize(case["source"]) == case["normalized"]
+
+
+@pytest.mark.parametrize(("relation", "a", "b"), PAIRS)
+def test_pairs(relation, a, b):
+    assert (normalize(a, guesses=False) == normalize(b, guesses=False)) == (relation == "sure")
+    assert (normalize(a) == normalize(b)) == (relation != "apart")
+
+
+@pytest.mark.parametrize("rule", rules.RULES.values(), ids=lambda rule: rule.name)
+def test_each_rule_does_what_its_example_says(rule):
+    on = Normalizer(drop_params=["sort"])
+    off = Normalizer(drop_params=["sort"], disabled_rules=[rule.name])
+    if rule.name in ("www", "https"):
+        assert rules.use_https(rules.drop_www(rule.before)) == rules.use_https(rule.after)
+        assert on.normalize(rule.before) == rule.before
+        return
+    form = "cleaned" if rule.cleans else "normalized"
+    assert getattr(URL(rule.before, on), form) == rule.after
+    assert getattr(URL(rule.before, off), form) != rule.after
+    assert rule.name in URL(rule.before, on).rules
+
+
+@pytest.mark.parametrize(
+    ("source", "normalized"),
+    [
+        ("/?topic=5;PHPSESSID=1f", "/?topic=5"),
+        ("/?PHPSESSID=1f;topic=5", "/?topic=5"),
+        ("/?a=1;PHPSESSID=1f;b=2", "/?a=1%3Bb%3D2"),
+        ("/?action=x;UTM_Source=y;all", "/?action=x%3Ball"),
+        ("/a.jsp;v=1;JSESSIONID=x;w=2", "/a.jsp;v=1;w=2"),
+        ("/a/..;jsessionid=x", "/"),
+        ("/d/index.jsp;jsessionid=x", "/d/"),
+        ("/?ASPSESSIONIDQQGG=ABC&osCsid=1", "/"),
+        ("/?CFID=1&CFTOKEN=2", "/"),
+        ("/?cfid=1", "/?cfid=1"),
+        ("/?sid=507f1f77bcf86cd799439011", "/?sid=507f1f77bcf86cd799439011"),
+        ("/?source=a&ref=b", "/?ref=b&source=a"),
+        ("/?next=%2F%3Futm_source%3Dx", "/?next=%2F%3Futm_source%3Dx"),
+        ("/?a1=1&a=2&a-=3", "/?a=2&a-=3&a1=1"),
+        ("/a\\b.html", "/a/b.html"),
+        ("/%2E%CC%81.x", "/.%CC%81.x"),
+    ],
+)
+def test_normalized(source, normalized):
+    assert normalize("http://h.test" + source) == "http://h.test" + normalized
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        ("/a", "no scheme and no host"),
+        ("hello", "no scheme and no host"),
+        ("../a", "no host"),
+        ("http://ann:secret@exa mple.com/", "forbidden character"),
+        ("http://ann:secret/", "port"),
+        ("http://[::g]/", "IPv6"),
+        ("http://1.2.3.4.5/", "IPv4"),
+        ("http://h/\ud800", "Unicode"),
+        ("http://h/#\ud800", "Unicode"),
+        ("http://" + "é" * 2000, "host is too long"),
+        (None, "str"),
+        (b"http://h/", "str"),
+    ],
+)
+def test_errors_name_the_cause_and_no_password(text, cause):
+    for function in (clean, normalize):
+        with pytest.raises(ValueError, match=cause) as error:
+            function(text)
+        assert "secret" not in str(error.value)
+    assert cause in URL(text).error
