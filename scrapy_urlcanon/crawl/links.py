@@ -1,0 +1,147 @@
+"""Scrapy's link extractor, with each ``href`` resolved once."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import urljoin
+from weakref import WeakKeyDictionary
+
+from lxml import etree
+from scrapy import Selector
+from scrapy.http import Response, TextResponse
+from scrapy.link import Link
+from scrapy.linkextractors.lxmlhtml import XHTML_NAMESPACE, LxmlLinkExtractor
+from scrapy.spiders import CrawlSpider
+from scrapy.utils.misc import rel_has_nofollow
+from w3lib.html import HTML5_WHITESPACE
+from w3lib.url import safe_url_string
+
+_CACHED = 16384
+_LONGEST_CACHED = 512
+_UNPROCESSED = LxmlLinkExtractor().link_extractor.process_attr
+_text_of = etree.XPath("string()", smart_strings=False)
+_folder_of = re.compile(r"https?://[\w.:-]+/(?:[^?#;]*/)?(?=[^/?#]*(?:[?#]|\Z))", re.ASCII).match
+# An href that has a path of its own takes no more from its base than the folder.
+_has_path = re.compile(r"(?:https?://|//?)[\w.]|[\w.%-]++(?!:)(?:[/?#]|\Z)", re.ASCII).match
+_is_name = re.compile(r"[A-Za-z][\w-]*").fullmatch
+_is_plain = re.compile(r"[\w.~:/-]+", re.ASCII).fullmatch
+
+
+class Outlook(NamedTuple):
+    """What a crawl is sure to do with the links of one of its responses."""
+
+    #: Whether a URL's fragment sets it apart. None where no fragment does.
+    keeps_fragment: Callable[[str], bool] | None = None
+    #: Whether a plain request for a URL would be dropped. None where that isn't certain.
+    is_known: Callable[[str], bool] | None = None
+    #: Extractors whose links pass through the project's own hooks.
+    hooked: Iterable[object] = ()
+
+
+#: Filled by the middleware. A crawl that isn't here gets all of Scrapy's links.
+OUTLOOKS: WeakKeyDictionary[Response, Outlook] = WeakKeyDictionary()
+
+
+def _resolve(
+    href: str, base: str, page: str, encoding: str, process: Callable[[str], Any] | None = None
+) -> str | None:
+    try:
+        url = urljoin(base, href)
+    except ValueError:
+        return None
+    if process and (url := process(url)) is None:
+        return None
+    try:
+        url = safe_url_string(url, encoding=encoding)
+    except ValueError:
+        return None
+    return urljoin(page, url)
+
+
+_resolve_cached = lru_cache(maxsize=_CACHED)(_resolve)
+
+
+class LinkExtractor(LxmlLinkExtractor):
+    """Takes Scrapy's arguments and returns its ``Link`` objects.
+
+    With ``unique=True`` it also leaves out links that the crawl is sure to drop.
+    """
+
+    _outlook: Outlook | None = None
+
+    def extract_links(self, response: TextResponse) -> list[Link]:
+        outlook = Outlook() if response.request is None else OUTLOOKS.get(response)
+        if (
+            not self.link_extractor.unique
+            or self.restrict_text
+            or (outlook and self in outlook.hooked)
+        ):
+            outlook = None
+        # Any other caller may want a known link for something else than a request.
+        if outlook and sys._getframe(1).f_code is not CrawlSpider._requests_to_follow.__code__:
+            outlook = outlook._replace(is_known=None)
+        self._outlook = outlook
+        try:
+            return super().extract_links(response)
+        finally:
+            self._outlook = None
+
+    def _extract_links(self, selector: Selector, page: str, encoding: str, base: str) -> list[Link]:
+        parser, outlook = self.link_extractor, self._outlook
+        process = None if parser.process_attr is _UNPROCESSED else parser.process_attr
+        folder = match[0] if (match := _folder_of(base)) else None
+        scheme = page.partition(":")[0] + "://host/"
+        keeps_fragment, is_known, _ = outlook or Outlook()
+        merges = outlook is not None and keeps_fragment is None and process is None
+        done: set[str] = set()  # Pages that have a link, as hrefs and as URLs.
+        links = []
+        for element, href in self._hrefs(selector.root):
+            if parser.strip:
+                href = href.strip(HTML5_WHITESPACE)
+            target, _, fragment = href.partition("#")
+            if merges and target + "#" in done:
+                continue
+            if process or len(href) > _LONGEST_CACHED:
+                url = _resolve(href, base, page, encoding, process)
+            else:
+                # A plain fragment passes through unchanged, so all can share one entry.
+                shared = _is_plain(fragment)
+                where = (folder, scheme) if folder and _has_path(href) else (base, page)
+                url = _resolve_cached(target + "#f" if shared else href, *where, encoding)
+                if url and shared:
+                    url = url[:-1] + fragment
+            if url is None:
+                continue
+            if outlook and not (keeps_fragment and keeps_fragment(url)):
+                bare = url.partition("#")[0]
+                if bare in done or (is_known and is_known(bare)):
+                    if target == target.rstrip():
+                        done.add(target + "#")
+                    continue
+                if self.matches(url):
+                    done.add(bare)
+            text = _text_of(element) if len(element) else element.text or ""
+            links.append(Link(url, str(text), nofollow=rel_has_nofollow(element.get("rel"))))
+        return parser._deduplicate_if_needed(links)
+
+    def _hrefs(self, root: Any) -> Iterator[tuple[Any, str]]:
+        """Like Scrapy's own walk, but lxml picks out the elements."""
+        parser: Any = self.link_extractor
+        tags, attributes = parser.scan_tag.args[0], parser.scan_attr.args[0]
+        if not all(map(_is_name, tags | attributes)) or len(attributes) != 1:
+            return ((element, value) for element, _, value in parser._iter_links(root))
+        (name,) = attributes
+        wanted = [
+            f"{{{space}}}{tag}"
+            for tag in filter(parser.scan_tag, tags)
+            for space in ("", XHTML_NAMESPACE)
+        ]
+        if not wanted or not parser.scan_attr(name):
+            return iter(())
+        return (
+            (element, href)
+            for element in root.iter(wanted)
+            if (href := element.get(name)) is not None
+        )

@@ -1,0 +1,44 @@
+"""Where a report goes, and in which format."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from .html import write_html
+from .report import Report, Row
+from .writers import write_csv, write_explained, write_json_lines
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """Write a file that takes the place of ``path`` only once it is whole."""
+    if path.exists() and not path.is_file():  # A device or a pipe.
+        with path.open("w", encoding="utf-8") as file:
+            yield file
+        return
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("w", encoding="utf-8") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_rows(
+    report: Report, rows: Iterable[list[Row]], format: str, out: TextIO, colour: bool = False
+) -> None:
+    if format == "html":
+        write_html(report, rows, out)
+    elif format == "csv":
+        write_csv(rows, out)
+    elif format == "jsonl":
+        write_json_lines(rows, out)
+    else:
+        write_explained(rows, out, colour)

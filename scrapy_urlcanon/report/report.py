@@ -1,0 +1,148 @@
+"""Report: reads URLs once, and then gives each with what is known of all."""
+
+import marshal
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ..seen.repeats import Repeats, digests
+from ..url.normalizer import Normalizer
+from ..url.parts import split_key
+from .tally import Batch, Tally
+
+
+class Row(NamedTuple):
+    source: str
+    valid: bool
+    canonical: str
+    source_unique: bool
+    canonical_unique: bool
+    cleaned: str
+    normalized: str
+    rules: tuple[str, ...]
+    error: str
+    #: Its place in the input, from 1, and that of the first URL with its normalized form.
+    number: int
+    first_number: int
+    first_source: str
+
+
+class Verdict(NamedTuple):
+    """What a site showed of one guess or learned rule during a crawl."""
+
+    site: str
+    rule: str
+    outcome: str
+    example: str
+
+
+class Report:
+    """The URLs wait in a temporary file, so memory grows only with those that repeat."""
+
+    def __init__(
+        self, normalizer: Normalizer, detailed: bool, unique_by_form: bool = False
+    ) -> None:
+        self.normalizer = normalizer
+        self.detailed = detailed
+        self._by_form = unique_by_form
+        self._tally = Tally(normalizer)
+        self.counts = self._tally.counts
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        self._sizes: list[int] = []
+        forms = ("source", "canonical", "normalized")
+        self.repeats = {form: Repeats() for form in forms[: 3 if detailed else 2]}
+        self.verdicts: list[Verdict] = []
+        #: Called with the number of URLs as each batch is given out.
+        self.on_progress: Callable[[int], object] = int
+
+    def add(self, sources: list[str]) -> None:
+        batch = self._tally.examine(sources, self.detailed)
+        for repeats, texts in zip(
+            self.repeats.values(), (sources, batch.canonicals, batch.normalized), strict=False
+        ):
+            repeats.add_all(filter(None, texts))
+        self._sizes.append(self._spool.write(marshal.dumps(tuple(batch))))
+
+    def finish(self) -> None:
+        for form, repeats in self.repeats.items():
+            repeats.finish()
+            self._tally.add_forms(form, repeats.distinct, len(repeats.repeated))
+        # A text that doesn't parse has no canonical form, so no unique one.
+        self.repeats["canonical"].repeated.update(digests([""]))
+
+    def close(self) -> None:
+        self._spool.close()
+        for repeats in self.repeats.values():
+            repeats.close()
+
+    def batches(self) -> Iterator[Batch]:
+        self._spool.seek(0)
+        for size in self._sizes:
+            batch = Batch(*marshal.loads(self._spool.read(size)))
+            yield batch
+            self.on_progress(len(batch.sources))
+
+    def basics(self, batch: Batch) -> Iterator[tuple[str, bool, str, bool, bool]]:
+        """The first five fields of each row."""
+        valid = [True] * len(batch.sources)
+        for at in batch.invalid:
+            valid[at] = False
+        if self._by_form:
+            unique = list(map(_has_extras, batch.sources)), [False] * len(valid)
+        else:
+            unique = (
+                self.repeats["source"].once(batch.sources),
+                self.repeats["canonical"].once(batch.canonicals),
+            )
+        return zip(batch.sources, valid, batch.canonicals, *unique, strict=True)
+
+    def rows(self) -> Iterator[list[Row]]:
+        """Needs a detailed report."""
+        return (rows for _, rows in self.rows_by_batch())
+
+    def rows_by_batch(self) -> Iterator[tuple[Batch, list[Row]]]:
+        repeated = self.repeats["normalized"].repeated
+        firsts: dict[bytes, tuple[int, str]] = {}
+        explain = self.normalizer.explain
+        number = 0
+        for batch in self.batches():
+            rows = []
+            columns = zip(
+                self.basics(batch), batch.normalized, digests(batch.normalized), strict=True
+            )
+            for at, (basics, normalized, key) in enumerate(columns):
+                number += 1
+                source = basics[0]
+                cleaned, error = (source, "") if basics[1] else batch.invalid[at]
+                rules = (
+                    explain(source)
+                    if normalized and (normalized != source or not basics[1])
+                    else ()
+                )
+                first = (
+                    firsts.setdefault(key, (number, source))
+                    if key in repeated
+                    else (number, source)
+                )
+                rows.append(Row._make((*basics, cleaned, normalized, rules, error, number, *first)))
+            yield batch, rows
+
+    def summary(self) -> str:
+        counts = self.counts
+        reasons = [(name, n) for name, n in counts.most_common() if name.startswith("invalid/")]
+        why = ", ".join(f"{name.partition('/')[2]} {n:,}" for name, n in reasons)
+        lines = [
+            f"URLs: {counts['urls']:,}",
+            f"Valid URLs: {counts['valid']:,}",
+            f"Invalid URLs: {counts['invalid']:,}" + (f" ({why})" if why else ""),
+        ]
+        for form in self.repeats:
+            line = f"Distinct {form}: {counts[f'distinct/{form}']:,}"
+            unique = f"unique/{form}"
+            lines.append(f"{line} ({counts[unique]:,} occur once)" if unique in counts else line)
+        return "\n".join(lines)
+
+
+def _has_extras(source: str) -> bool:
+    head, query, fragment = split_key(source)
+    return bool(query or fragment[1:] or head.rpartition("/")[2].partition(";")[2])

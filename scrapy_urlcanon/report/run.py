@@ -1,0 +1,125 @@
+"""One run of ``scrapy urlreport``, from its parsed options to its exit status."""
+
+import codecs
+import io
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import TextIO
+
+from ..url.display import printable
+from ..url.normalizer import Normalizer
+from ..url.options import OptionError
+from .dedupe import Deduper
+from .formats import INPUTS, output_format
+from .inputs import Reader
+from .output import replacing, write_rows
+from .report import Report
+from .source import InputError
+from .writers import write_list, write_text
+
+UNREADABLE, WRONG_USAGE, INVALID_URLS, INTERRUPTED = 1, 2, 3, 130
+
+
+def say(message: str) -> None:
+    print(f"urlreport: {printable(message)}", file=sys.stderr)
+
+
+def run(options: Namespace, normalizer: Normalizer) -> int:
+    """Raises OptionError for wrong usage."""
+    output = None if options.output in (None, "-") else Path(options.output)
+    format = options.format or (output_format(output, "-o") if output else "text")
+    _check(options, output, format)
+    detailed = options.explain or options.dedupe or format != "text"
+    try:
+        with (
+            closing(Report(normalizer, detailed, options.unique_by_form)) as report,
+            replacing(output) if output else nullcontext(_standard_output()) as out,
+        ):
+            _read(options, report)
+            summary = _write(options, report, format, out)
+    except InputError as error:
+        say(str(error))
+        return UNREADABLE
+    except BrokenPipeError:  # As after "| head". Python flushes once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        summary = ""
+    except OSError as error:
+        say(f"can't write {output or 'the report'}: {error.strerror}")
+        return UNREADABLE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    if summary and report.counts["urls"]:
+        print(summary, file=sys.stderr)
+    return INVALID_URLS if options.check and report.counts["invalid"] else 0
+
+
+def _check(options: Namespace, output: Path | None, format: str) -> None:
+    if options.dedupe and format == "html":
+        raise OptionError("--dedupe writes text, csv or jsonl, not html.")
+    if options.trust_guesses and not options.dedupe:
+        raise OptionError("--trust-guesses goes with --dedupe.")
+    try:
+        if options.encoding:
+            io.TextIOWrapper(io.BytesIO(), codecs.lookup(options.encoding).name)
+    except LookupError:
+        raise OptionError(f"--encoding names no text encoding: {options.encoding!r}.") from None
+    for name in options.files if output and output.is_file() else ():
+        with suppress(OSError):  # Reading it will say why.
+            if output and os.path.samestat(os.stat(0 if name == "-" else name), output.stat()):
+                raise OptionError(f"-o would overwrite the input {output}.")
+
+
+def _standard_output() -> TextIO:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace"
+        )
+    return sys.stdout
+
+
+@contextmanager
+def _progress(
+    label: str, total: int | None, unit: str, wanted: bool = True
+) -> Iterator[Callable[[int], object]]:
+    if not (wanted and sys.stderr.isatty()):
+        yield int
+        return
+    from tqdm import tqdm  # Slow to import.
+
+    with tqdm(desc=label, total=total, unit=unit, unit_scale=True, delay=0.5, leave=False) as bar:
+        yield bar.update
+
+
+def _read(options: Namespace, report: Report) -> None:
+    sizes = [os.path.getsize(name) if os.path.isfile(name) else 0 for name in options.files]
+    warnings: list[str] = []
+    with _progress("Reading", sum(sizes) if all(sizes) else None, "B") as advance:
+        format = INPUTS.get(options.input_format)
+        reader = Reader(warnings.append, advance, format, options.column, options.encoding)
+        for name in options.files:
+            for urls in reader.read(name):
+                report.add(urls)
+        report.finish()
+    for warning in warnings:
+        say(warning)
+
+
+def _write(options: Namespace, report: Report, format: str, out: TextIO) -> str:
+    """Returns the summary."""
+    colour = out.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    deduper = Deduper(report, options.trust_guesses) if options.dedupe else None
+    with _progress(
+        "Writing", report.counts["urls"], " URLs", not out.isatty()
+    ) as report.on_progress:
+        if options.explain or format != "text":
+            write_rows(report, deduper.rows() if deduper else report.rows(), format, out, colour)
+        elif deduper:
+            write_list(deduper.sources(), out)
+        else:
+            write_text(report, out, colour)
+    out.flush()
+    return report.summary() + (f"\n{deduper.summary()}" if deduper else "")

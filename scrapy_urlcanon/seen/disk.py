@@ -1,0 +1,47 @@
+"""Marks in a temporary database, for crawls whose keys outgrow memory."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+
+from .marks import pack, unpack, updated
+
+
+def scratch_database(schema: str) -> sqlite3.Connection:
+    """SQLite keeps this in a small cache, spills it to a temporary file and deletes that."""
+    database = sqlite3.connect("", isolation_level=None)
+    database.executescript(schema)
+    return database
+
+
+class DiskMarks:
+    def __init__(self) -> None:
+        self._db = scratch_database(
+            "CREATE TABLE marks (key BLOB PRIMARY KEY, flags INTEGER) WITHOUT ROWID"
+        )
+
+    def get(self, key: bytes) -> int:
+        row = self._db.execute("SELECT flags FROM marks WHERE key = ?", (key,)).fetchone()
+        return int(row[0]) if row else 0
+
+    peek = get
+
+    def add(self, key: bytes, flags: int, clear: int = 0, unless: int = 0) -> int:
+        old = self.get(key)
+        if (new := updated(old, flags, clear, unless)) != old:
+            self._db.execute("REPLACE INTO marks VALUES (?, ?)", (key, new))
+        return old
+
+    def add_all(self, entries: Iterable[tuple[bytes, int]]) -> list[int]:
+        return [self.add(key, flags) for key, flags in entries]
+
+    def dump(self) -> Iterator[tuple[int, bytes]]:
+        rows = self._db.execute("SELECT key, flags FROM marks")
+        while batch := rows.fetchmany(100_000):
+            shards: dict[int, list[bytes]] = {}
+            for row in batch:
+                number, record = pack(*row)
+                shards.setdefault(number, []).append(record)
+            yield from ((number, b"".join(records)) for number, records in shards.items())
+
+    def load(self, number: int, records: bytes) -> None:
+        self._db.executemany("REPLACE INTO marks VALUES (?, ?)", unpack(number, records))
