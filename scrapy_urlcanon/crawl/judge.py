@@ -14,7 +14,7 @@ from scrapy.settings import BaseSettings
 
 from ..evidence.ledger import Trial, kind_of
 from ..evidence.rule import name_from_json
-from ..evidence.witness import Witness
+from ..evidence.witness import Match, Witness
 from ..seen.marks import (
     CLAIMED,
     DIGEST_SIZE,
@@ -143,11 +143,37 @@ class Judge:
             # Its own chain comes back to it once, as after setting a cookie.
             if self._cached and not meta.get("dont_cache"):
                 meta["dont_cache"] = meta[UNCACHED] = True
+        elif redirect and self._drops_to_twin(request, keys, ticket):
+            return True
         claims = ticket.claims
         if not self._marks.add(page, _CLAIM, 0, CLAIMED | DONE) & (CLAIMED | DONE):
             claims += page
         meta[TICKET] = request.url, scope, ticket.chain + exact, claims, True
         return False
+
+    def _drops_to_twin(self, request: Request, keys: Keys, ticket: Ticket) -> bool:
+        """A redirect may end at a page that, by a learned rule, has already succeeded."""
+        exact, _, scope, url = keys
+        match = self._match(request, scope, url) if "?" in url else None
+        if not match or "learned" not in [kind_of(trial.name) for trial in match.trials]:
+            return False
+        del request.meta[TICKET]
+        if dropped := self._drops_on(match, request, exact, url):
+            self.free(ticket.claims)
+            self.reason = "learned"
+        return dropped
+
+    def _match(self, request: Request, scope: str, url: str) -> Match | None:
+        return self._witness.match(scope, url, self.depth(request)) if self.merging else None
+
+    def _drops_on(self, match: Match, request: Request, exact: bytes, url: str) -> bool:
+        """Drop a request whose twin has succeeded, unless it must go out as a check."""
+        if self._witness.check_is_due(url, match):
+            return False
+        if not self._shelf.put(_drop_topic(url, match.trials), request):
+            return False
+        match.trials[0].saved += 1
+        return self._save(request, exact, kind_of(match.trials[0].name))
 
     def _see(self, exact: bytes) -> int:
         """Mark a spelling as let through, though it may have been set aside before."""
@@ -188,14 +214,11 @@ class Judge:
 
     def _sets_aside_on_evidence(self, request: Request, keys: Keys, ticket: Ticket) -> bool:
         exact, _, scope, url = keys
-        match = self._witness.match(scope, url, self.depth(request)) if self.merging else None
+        match = self._match(request, scope, url)
         dropped = False
         if match and match.twin:
-            if self._witness.check_is_due(url, match):
-                ticket = ticket._replace(final=True)
-            elif dropped := self._shelf.put(_drop_topic(url, match.trials), request):
-                match.trials[0].saved += 1
-                self._save(request, exact, kind_of(match.trials[0].name))
+            dropped = self._drops_on(match, request, exact, url)
+            ticket = ticket._replace(final=True)
         elif match and (key := digest(f"~{scope}{match.key}")) not in ticket.claims:
             old = self._marks.add(key, _CLAIM, 0, CLAIMED)
             if not old & CLAIMED:

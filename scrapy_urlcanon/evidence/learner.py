@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
+from ..seen.marks import digest
 from ..seen.recent import Recent
 from ..url.parts import split_key
 from ..url.sites import address_of
@@ -126,16 +127,17 @@ class Learner:
         )
         carried = any(name in look.carried for look in looks)
         value = b.params.get(name) or a.params.get(name, "")
+        variant = digest(value).hex()
         whole_context = ParamRule(path, name, None, tuple(sorted(shared.items())))
         tested = features(b.page.url) + features(a.page.url)
         for rule in self._candidates(site, path, name, shared, a, b):
             # A value that links carry to other paths must be noise there too.
             if carried and rule.path != "/*":
                 continue
-            page = looks[0].content if looks else b.page.body
+            page = f"{looks[0].content if looks else b.page.body} {variant}"
             weight = 2.0 if hinted else 1.0
             if rule == whole_context and (by_value := _value_weight(name, value, b.referer)):
-                page, weight = value, max(by_value, weight - 1)
+                page, weight = variant, max(by_value, weight - 1)
             elif rule.path != path and not self._is_spread(site, rule, tested):
                 weight = 0
             trial = self._ledger.confirm(site, rule, page, (a.page.url, b.page.url), weight)

@@ -17,6 +17,7 @@ RULE_CONFIRMATIONS = 10
 #: A parameter with this many tested values is an id: a new one is no news.
 MANY_VALUES = 12
 
+_PAIRS_PER_PAGE = 5
 _MAX_OPEN = 5000
 _MAX_SITES = 5000
 _MAX_PER_SITE = 200
@@ -46,13 +47,16 @@ class Trial:
     #: For a learned rule: the parameters and values with which it has been tested.
     tested: dict[str, set[str]] = field(default_factory=dict)
 
-    def check_is_due(self) -> bool:
-        """Count a drop. After n drops, about one in 2 * sqrt(n) is fetched instead."""
+    def count_drop(self) -> bool:
+        """Returns whether a check is due in its place."""
         self.drops += 1
-        due = self.drops >= self.next_check
-        if due:
-            self.next_check = self.drops + 1 + isqrt(4 * self.drops)
-        return due
+        self.unchecked = True
+        return self.drops >= self.next_check
+
+    def count_check(self) -> None:
+        """After n drops, one in n/3 is a check, and later one in 4 * sqrt(n)."""
+        self.next_check = self.drops + 2 + min(self.drops // 3, isqrt(16 * self.drops))
+        self.unchecked = False
 
     def test(self, features: Iterable[tuple[str, str]]) -> bool:
         """Note features as tested, and say whether any is new."""
@@ -111,7 +115,11 @@ class Ledger:
             trial = Trial(site, name, _shown(example))
             self._open.put((site, name), trial)
         if page not in trial.pages:
-            trial.pages[page] = weight
+            # "page value" is one more value on a page. These count less, and not for ever.
+            before = sum(other.partition(" ")[0] == page.partition(" ")[0] for other in trial.pages)
+            if before >= _PAIRS_PER_PAGE:
+                return trial
+            trial.pages[page] = weight / 2 if before else weight
             trial.confirmations += 1
             if tell:
                 self._store.publish(["confirm", site, name, page, trial.example, weight])

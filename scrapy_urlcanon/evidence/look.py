@@ -12,7 +12,7 @@ from xxhash import xxh3_128_hexdigest
 
 from ..seen.marks import digest
 from ..url.parts import split_key
-from .noise import is_now, is_secret, is_token, quiet
+from .noise import is_secret, is_token, only_ticked, quiet, tells_the_time
 from .rule import parameters, path_of
 
 _PARSER = etree.HTMLParser(remove_comments=True, remove_pis=True, encoding="utf-8", huge_tree=True)
@@ -22,7 +22,8 @@ def _xpath(expression: str) -> Any:
     return etree.XPath(expression, smart_strings=False)
 
 
-_links = _xpath("//a/@href | //area/@href")
+# Less the page's own feeds, which repeat its query.
+_links = _xpath("//a[not(@type and @rel='alternate')]/@href | //area/@href")
 _canonical = _xpath("/html/head/link[@rel='canonical']/@href")
 _data = _xpath("//script[contains(@type, 'json')]/text()")
 _headings = _xpath("/html/head/title//text() | //h1//text()")
@@ -66,6 +67,8 @@ _EMPTY_DATA = re.compile(r'\[\s*\]|\A\s*(?:\{\s*\}|null)?\s*\Z|"error')
 class Look(NamedTuple):
     #: A digest of the text, the images and the links to other paths.
     content: str
+    #: The times of day in the text.
+    clocks: str
     #: For each parameter in links to the page's own path, a digest of its values.
     own_links: dict[str, str]
     #: The page's parameters that its links carry on to other paths.
@@ -78,7 +81,7 @@ class Look(NamedTuple):
     def same_as(self, other: "Look", differing: Collection[str]) -> bool:
         """Whether two pages are one, if the parameters in which they differ are noise."""
         ours, theirs = self.own_links, other.own_links
-        return self.content == other.content and all(
+        return self.content == other.content and only_ticked(self.clocks, other.clocks) and all(
             name in differing or ours.get(name) == theirs.get(name) for name in {*ours, *theirs}
         )
 
@@ -88,7 +91,7 @@ def look_at_file(body: bytes) -> Look:
     blank = len(body) <= _MAX_BLANK_TEXT and (
         _EMPTY_DATA.search(start) or _BLANK_TEXT.search(start)
     )
-    return Look(xxh3_128_hexdigest(body), {}, (), (), bool(blank))
+    return Look(xxh3_128_hexdigest(body), "", {}, (), (), bool(blank))
 
 
 def look_at_html(url: str, html: str) -> Look:
@@ -98,7 +101,7 @@ def look_at_html(url: str, html: str) -> Look:
     head, query, _ = split_key(url)
     own = parameters(query)
     extras = (
-        [quiet(data) for data in _data(root)] + _PRICE.findall(html) + _BACKGROUND.findall(html)
+        _data(root) + _PRICE.findall(html) + _BACKGROUND.findall(html)
     )
     has_scripts = root.find(".//script") is not None
     etree.strip_elements(root, "script", "style", "template", with_tail=False)
@@ -122,8 +125,9 @@ def look_at_html(url: str, html: str) -> Look:
         if target in (head, path_of(head))
         for name in own.keys() - params.keys()
     ]
-    content = digest("\n".join([quiet(text), *extras, *sorted(outward)])).hex()
-    return Look(content, own_links, carried, hinted, _is_blank(root, text, has_scripts))
+    words, clocks = quiet("\n".join([text, *extras]))
+    content = digest("\n".join([words, *sorted(outward)])).hex()
+    return Look(content, clocks, own_links, carried, hinted, _is_blank(root, text, has_scripts))
 
 
 def _is_blank(root: Any, text: str, has_scripts: bool) -> bool:
@@ -167,7 +171,7 @@ def _address(href: str) -> tuple[str, dict[str, str], list[str], list[str]]:
     params = {
         name: value
         for name, value in parameters(query).items()
-        if not is_now(value) and not is_secret(name, value)
+        if not tells_the_time(value) and not is_secret(name, value)
     }
     tokens = [value for value in params.values() if is_token(value)]
     return (

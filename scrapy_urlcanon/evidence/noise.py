@@ -17,13 +17,13 @@ _LABELLED_TOKEN = re.compile(
     rf"({_SECRET_WORDS})(\w*\W{{1,4}}(?:id\W{{1,4}})?){_TOKEN}", re.I | re.A
 )
 _LONG_WORD = re.compile(r"[0-9][A-Za-z0-9-]{7}")
-_TIMING = re.compile(r"(in|took|time:?) [0-9.,]{1,20} ?(?:ms|milliseconds|s|secs?|seconds)\b")
+_TIMING = re.compile(r"[0-9][0-9.,]{0,20}+ ?(?:ms|milliseconds|seconds?|secs?|minutes? ago|s)\b")
+_TIMED = re.compile(r"(?:\bin|took|time:?|\() ?\Z")
 # Starts at a digit, which lets the search skip ahead.
-_CLOCK = re.compile(
-    r"[0-9](?:[0-9]?:([0-5][0-9])(:[0-5][0-9](?:[.,][0-9]+)?)?|[0-9]{9,18}(?:\.[0-9]+)?)"
-)
-#: A page with more clocks than this is a timetable.
-_MAX_CLOCKS = 4
+_CLOCK = re.compile(r"[0-9](?:[0-9]?:([0-5][0-9])(:[0-5][0-9](?:[.,][0-9]+)?)?|[0-9]{9,18}(?:\.[0-9]+)?)")
+#: Pages on which more times than this differ are timetables.
+_MAX_TICKING = 4
+_MAX_CLOCKS = 50
 _DAY = 86400
 
 
@@ -49,20 +49,42 @@ def is_now(value: str) -> bool:
     return abs(int(value[:10]) - now) < _DAY or (len(value) == 14 and value[:8] in days)
 
 
-def _is_clock(match: re.Match[str]) -> bool:
+def _may_tick(match: re.Match[str]) -> bool:
     if match[1] is None:
         return is_now(match[0])
     # Without seconds, only the present minute counts, in any time zone.
     return bool(match[2]) or (time.gmtime().tm_min - int(match[1])) % 30 in (0, 1)
 
 
-def quiet(text: str) -> str:
-    """Text less its clocks, timings and labelled tokens."""
-    found = list(_CLOCK.finditer(text))
-    clocks = [match for match in found if _is_clock(match)]
-    if len(clocks) <= _MAX_CLOCKS or not any(match[2] for match in clocks):
-        for match in reversed(clocks[: 10 * _MAX_CLOCKS]):
-            text = text[: match.start()] + text[match.end() :]
+def tells_the_time(value: str) -> bool:
+    match = _CLOCK.search(value) if ":" in value else None
+    return bool(match and _may_tick(match)) or is_now(value)
+
+
+def quiet(text: str) -> tuple[str, str]:
+    """Text less its timings, labelled tokens and times of day; and those times.
+
+    A time that may be a running clock starts with "~".
+    """
+    clocks: list[str] = []
+
+    def note(match: re.Match[str]) -> str:
+        if len(clocks) >= _MAX_CLOCKS:
+            return match[0]
+        clocks.append("~" * _may_tick(match) + match[0])
+        return "@"
+
+    def timing(match: re.Match[str]) -> str:
+        is_timing = "ago" in match[0] or _TIMED.search(text, max(match.start() - 8, 0), match.start())
+        return "" if is_timing else match[0]
+
     if _LONG_WORD.search(text):
         text = _LABELLED_TOKEN.sub(r"\1\2", text)
-    return _TIMING.sub(r"\1", text)
+    return _CLOCK.sub(note, _TIMING.sub(timing, text)), " ".join(clocks)
+
+
+def only_ticked(ours: str, theirs: str) -> bool:
+    """Whether two pages' times, as ``quiet`` gives them, differ in running clocks alone."""
+    pairs = zip(ours.split(), theirs.split(), strict=False)
+    changed = [a[0] + b[0] for a, b in pairs if a.lstrip("~") != b.lstrip("~")]
+    return len(changed) <= _MAX_TICKING and all(marks == "~~" for marks in changed)

@@ -46,6 +46,7 @@ class Witness:
         self.learner = Learner(self.ledger)
         # The pages with a look, which a new rule must find under its new key.
         self._samples: Recent[tuple[str, str], Page] = Recent(1000)
+        self._aliases: Recent[tuple[str, str], str] = Recent(1000)
         self._with_queries: Recent[str, bool] = Recent(5000)
 
     def site(self, url: str) -> str:
@@ -93,14 +94,14 @@ class Witness:
         assert match.twin
         due = False
         for trial in match.trials:
-            due |= trial.check_is_due()
+            due |= trial.count_drop()
             if isinstance(trial.name, ParamRule):
                 blank = bool(match.twin.look and match.twin.look.blank)
                 due |= trial.test(
                     [*features(url), *features(match.twin.url), ("/blank", str(blank))]
                 )
-        for trial in match.trials:
-            trial.unchecked = not due
+        for trial in match.trials if due else ():
+            trial.count_check()
         return due
 
     def wants_look(self, url: str) -> bool:
@@ -116,8 +117,22 @@ class Witness:
         names = self._needed(source, target, self._guesses(source, target))
         for name in names:
             self._confirm(name, source, target, self._loose(target))
-        if not names and not self._needed(source, target, self._learned(source)):
+        if names:
+            return
+        if split_key(source)[0] != split_key(target)[0]:
             self.observe(scope, Page(source), self._normalizer.keys(source)[2])
+        elif self.learn != "off":
+            # The site itself says that these two queries are one page.
+            self._aliases.put((scope, target), source)
+            index = self._index(scope, target, self._normalizer.keys(target)[2])
+            for page in self._recall(index):
+                if page.url == target:
+                    self._observe_alias(scope, page)
+
+    def _observe_alias(self, scope: str, page: Page) -> None:
+        if source := self._aliases.get((scope, page.url)):
+            self._aliases.pop((scope, page.url))
+            self.observe(scope, page._replace(url=source), self._normalizer.keys(source)[2])
 
     def observe(
         self, scope: str, page: Page, full: str, body: bytes = b"", referer: str = ""
@@ -136,6 +151,7 @@ class Witness:
         if self.learn != "off":
             reduced = self._reduce(url, self._learned(url), [])
             self.learner.observe(self.site(url), scope, page, reduced, referer)
+            self._observe_alias(scope, page)
 
     def take_changes(self) -> list[Trial]:
         """The trials that have come into force or left it since the last call."""
