@@ -81,8 +81,12 @@ class Look(NamedTuple):
     def same_as(self, other: "Look", differing: Collection[str]) -> bool:
         """Whether two pages are one, if the parameters in which they differ are noise."""
         ours, theirs = self.own_links, other.own_links
-        return self.content == other.content and only_ticked(self.clocks, other.clocks) and all(
-            name in differing or ours.get(name) == theirs.get(name) for name in {*ours, *theirs}
+        return (
+            self.content == other.content
+            and only_ticked(self.clocks, other.clocks)
+            and all(
+                name in differing or ours.get(name) == theirs.get(name) for name in {*ours, *theirs}
+            )
         )
 
 
@@ -100,9 +104,7 @@ def look_at_html(url: str, html: str) -> Look:
         return look_at_file(b"")
     head, query, _ = split_key(url)
     own = parameters(query)
-    extras = (
-        _data(root) + _PRICE.findall(html) + _BACKGROUND.findall(html)
-    )
+    extras = _data(root) + _PRICE.findall(html) + _BACKGROUND.findall(html)
     has_scripts = root.find(".//script") is not None
     etree.strip_elements(root, "script", "style", "template", with_tail=False)
     _remove_trails(root)

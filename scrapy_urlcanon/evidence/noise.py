@@ -20,7 +20,9 @@ _LONG_WORD = re.compile(r"[0-9][A-Za-z0-9-]{7}")
 _TIMING = re.compile(r"[0-9][0-9.,]{0,20}+ ?(?:ms|milliseconds|seconds?|secs?|minutes? ago|s)\b")
 _TIMED = re.compile(r"(?:\bin|took|time:?|\() ?\Z")
 # Starts at a digit, which lets the search skip ahead.
-_CLOCK = re.compile(r"[0-9](?:[0-9]?:([0-5][0-9])(:[0-5][0-9](?:[.,][0-9]+)?)?|[0-9]{9,18}(?:\.[0-9]+)?)")
+_CLOCK = re.compile(
+    r"[0-9](?:[0-9]?:([0-5][0-9])(:[0-5][0-9](?:[.,][0-9]+)?)?|[0-9]{9,18}(?:\.[0-9]+)?)"
+)
 #: Pages on which more times than this differ are timetables.
 _MAX_TICKING = 4
 _MAX_CLOCKS = 50
@@ -75,7 +77,9 @@ def quiet(text: str) -> tuple[str, str]:
         return "@"
 
     def timing(match: re.Match[str]) -> str:
-        is_timing = "ago" in match[0] or _TIMED.search(text, max(match.start() - 8, 0), match.start())
+        is_timing = "ago" in match[0] or _TIMED.search(
+            text, max(match.start() - 8, 0), match.start()
+        )
         return "" if is_timing else match[0]
 
     if _LONG_WORD.search(text):

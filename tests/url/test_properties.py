@@ -3,12 +3,16 @@ import pickle
 import random
 import subprocess
 import sys
+import unicodedata
+from urllib.parse import quote
 
 import pytest
 from w3lib.url import canonicalize_url, safe_url_string
 
 from scrapy_urlcanon import URL, InvalidURL, Normalizer, clean, normalize
+from scrapy_urlcanon.url.normalizer import DEFAULT
 from scrapy_urlcanon.url.parts import MAX_LENGTH
+from scrapy_urlcanon.url.plain import NFC_UNSAFE
 from scrapy_urlcanon.url.rules import RULES
 
 STARTS = [
@@ -64,6 +68,11 @@ def check_text(text, normalizer, long_way):
     assert normalizer.keys(keys[1])[1:] == keys[1:]
 
 
+def check_against_w3lib(text):
+    if URL(text).cleaned and text.lower().startswith(("http:", "https:")):
+        assert DEFAULT.keys(text)[0] == canonicalize_url(text)
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_forms_are_idempotent_and_the_same_without_the_shortcut(seed):
     options = random_options(seed)
@@ -74,10 +83,9 @@ def test_forms_are_idempotent_and_the_same_without_the_shortcut(seed):
 
 def test_what_w3lib_merges_we_merge():
     groups = {}
-    normalizer = Normalizer()
     for text in texts("merge", 6000):
         if URL(text).cleaned and text.lower().startswith("http"):
-            assert normalizer.keys(text)[0] == canonicalize_url(text)
+            check_against_w3lib(text)
             for spelling in (text, safe_url_string(text), canonicalize_url(text)):
                 groups.setdefault(canonicalize_url(spelling), set()).add(normalize(spelling))
     assert len(groups) > 2000
@@ -142,3 +150,32 @@ def test_the_library_imports_no_scrapy_and_opens_no_socket():
     )
     output = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert output == "http://www.example.co.uk/ False\n"
+
+
+def test_escapes_that_the_shortcut_passes_are_stable_under_nfc():
+    passed = [chr(code) for code in range(0x80, 0xD800) if not NFC_UNSAFE.search(quote(chr(code)))]
+    assert len(passed) > 30_000
+    assert all(
+        unicodedata.is_normalized("NFC", char) and not unicodedata.combining(char)
+        for char in passed
+    )
+    second_halves = {unicodedata.normalize("NFD", chr(code))[1:][-1:] for code in range(0xD800)}
+    assert second_halves.isdisjoint(passed)
+
+
+@pytest.mark.parametrize(
+    ("text", "disabled"),
+    [
+        ("mailto:%34", []),
+        ("x:%34", ["default-scheme", "unreserved"]),
+        ("http://h/..;", ["dot-segments"]),
+        ("ftp://h/%%34b", ["encode", "unreserved", "escape-case"]),
+        ("http://a[@h/", []),
+    ],
+)
+def test_texts_that_fuzzing_found(text, disabled):
+    check_text(
+        text,
+        Normalizer(disabled_rules=disabled),
+        Normalizer(disabled_rules=disabled, shortcut=False),
+    )
