@@ -1,18 +1,35 @@
 """Runs one crawl, and writes each page's heading and then the stats as JSON lines."""
 
+import asyncio
 import json
 import os
 import signal
 import sys
 
 from scrapy.crawler import AsyncCrawlerProcess
+from scrapy_redis.connection import get_redis_from_settings
 
 from .harness import Follower
 
 
 class Recorder(Follower):
     #: Die, as from kill -9, after this many pages or on getting this page.
-    die_at = None
+    die_at = -1
+
+    #: How many workers must have opened before this one starts.
+    together = 0
+
+    async def start(self):
+        if self.together:
+            client = get_redis_from_settings(self.settings)
+            client.incr("ready")
+            while int(client.get("ready")) < self.together:
+                await asyncio.sleep(0.05)
+            await asyncio.sleep(0.6)
+        async for request in super().start():
+            yield request
+        while self.together and not self.start_urls and not client.exists("follower:requests"):
+            await asyncio.sleep(0.002)
 
     def parse(self, response):
         name = response.css("h1::text").get()

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from scrapy import Request
-from scrapy.settings import BaseSettings
+from scrapy.crawler import Crawler
 
 from ..evidence.ledger import Trial, kind_of
 from ..evidence.rule import name_from_json
@@ -33,8 +33,9 @@ from ..url.parts import InvalidURL
 from ..url.rules import RULES
 from ..url.sites import address_of
 from .keys import Keyer, Keys
+from .revisits import Revisits
 from .score import Score
-from .ticket import STANDBY, TICKET, UNCACHED, Ticket, each_key
+from .ticket import STANDBY, TICKET, Ticket, each_key
 
 #: How many more spellings of one kind get a turn after a page's first.
 TURNS = 3
@@ -50,7 +51,7 @@ _SWEEP_BATCH = 1000
 class Judge:
     def __init__(
         self,
-        settings: BaseSettings,
+        crawler: Crawler,
         normalizer: Normalizer,
         keyer: Keyer,
         store: Store[Request],
@@ -67,10 +68,8 @@ class Judge:
         self._score = score
         self._schedule = schedule
         # Under a depth limit, a page fetched deeper down leads to fewer pages.
-        self._depth_matters = settings.getint("DEPTH_LIMIT") > 0
-        self._cached = settings.getbool("HTTPCACHE_ENABLED") and not settings.getbool(
-            "HTTPCACHE_IGNORE_MISSING"
-        )
+        self._depth_matters = crawler.settings.getint("DEPTH_LIMIT") > 0
+        self._revisits = Revisits(crawler, store.shared)
         self._released = 0
         #: False where only exact duplicates can safely be dropped.
         self.merging = True
@@ -136,13 +135,10 @@ class Judge:
             self.review_changes()
         old = self._see(exact)
         if old & SEEN or (repeat and not old & HELD):
-            if not redirect or ticket.chain.count(exact) != 1:
+            if not (redirect and self._revisits.allow(request, ticket.chain.count(exact))):
                 self.free(ticket.claims)
                 self.reason = DUPLICATE
                 return True
-            # Its own chain comes back to it once, as after setting a cookie.
-            if self._cached and not meta.get("dont_cache"):
-                meta["dont_cache"] = meta[UNCACHED] = True
         elif redirect and self._drops_to_twin(request, keys, ticket):
             return True
         claims = ticket.claims

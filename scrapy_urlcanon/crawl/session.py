@@ -48,7 +48,7 @@ class Session:
         self.keyer = Keyer(normalizer, crawler.request_fingerprinter)
         self.score = Score(crawler.stats, normalizer, store, witness.ledger)
         self.judge = Judge(
-            settings, normalizer, self.keyer, store, witness, self.score, self._schedule
+            crawler, normalizer, self.keyer, store, witness, self.score, self._schedule
         )
         self.answers = Answers(
             normalizer, self.keyer, self.judge, witness, self._schedule, store.shared

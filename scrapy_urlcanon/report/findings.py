@@ -9,11 +9,13 @@ from urllib.parse import unquote_plus
 from ..seen.marks import NORMALIZED, MemoryMarks, digest
 from ..seen.repeats import digests
 from ..url.parts import split_key
+from ..url.rules import RULES
 from ..url.sites import address_of, domain_of
 from .report import Report, Row
 
 EXACT = "exact repeat"
 TABLE_ROWS = 2000
+_ORDER = [*RULES, "learned"]
 _SPELLINGS = 5
 _MAX_PARAMS = 30
 
@@ -73,7 +75,7 @@ class Findings:
         rules, others = row.rules, self._explain(row.first_source)
         telling = [rule for rule in rules + others if (rule in rules) != (rule in others)]
         # The later a rule runs, the more it takes for granted.
-        return (telling or rules or others or [EXACT])[-1]
+        return max(telling or rules or others, key=_ORDER.index, default=EXACT)
 
     def _add_parameters(self, url: str) -> None:
         head, query, _ = split_key(url)

@@ -110,18 +110,20 @@ class Connection:
         ).decode()
         self.prefix = f"{self._base}{self._epoch}:"
         if self._epoch == fresh:
-            self._delete(but=(self.prefix.encode(), self._keys[0].encode(), self._keys[1].encode()))
+            self._delete(but=self.prefix)
         self._on_reset()
         self._sha = self.client.script_load(self._script)
 
     def clear(self) -> None:
         self.client.delete(*self._keys)
-        self._delete(but=())
+        self._delete(but=None)
         self._sha = ""
         self._on_reset()
 
-    def _delete(self, but: tuple[bytes, ...]) -> None:
-        pattern = re.sub(r"[*?\[\]\\]", r"\\\g<0>", self._base) + "*"
-        keys = (key for key in self.client.scan_iter(pattern, 5000) if not key.startswith(but))
+    def _delete(self, but: str | None) -> None:
+        """Delete the keys of every epoch, less those with the prefix ``but``."""
+        pattern = re.sub(r"[*?\[\]\\]", r"\\\g<0>", self._base) + "??????:*"
+        found = self.client.scan_iter(pattern, 5000)
+        keys = (key for key in found if but is None or not key.startswith(but.encode()))
         while batch := list(islice(keys, 1000)):
             self.client.unlink(*batch)

@@ -171,6 +171,7 @@ def test_escapes_that_the_shortcut_passes_are_stable_under_nfc():
         ("http://h/..;", ["dot-segments"]),
         ("ftp://h/%%34b", ["encode", "unreserved", "escape-case"]),
         ("http://a[@h/", []),
+        ("http://h.11..", ["idn"]),
     ],
 )
 def test_texts_that_fuzzing_found(text, disabled):

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo demo-redis test test-heavy lint bench
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# One stamp for each extra in setup.cfg.
+$(VENV)/.has-%: setup.cfg | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[$*]' $(PINS)
+	touch $@
+
+demo: $(VENV)/.has-redis
+	$(BIN)/scrapy urlreport example_project/urls.txt
+	$(BIN)/python example_project/demo.py
+
+demo-redis: $(VENV)/.has-redis
+	$(BIN)/python example_project/demo.py --workers 2
+
+test: $(VENV)/.has-test
+	$(BIN)/python -m pytest
+
+test-heavy: $(VENV)/.has-test $(VENV)/.has-plugins
+	$(BIN)/python -m pytest -m heavy
+
+lint: $(VENV)/.has-test $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,0 +1,136 @@
+import random
+
+import pytest
+from scrapy.http import HtmlResponse, XmlResponse
+from scrapy.linkextractors import LinkExtractor as ScrapyExtractor
+from scrapy.spiders import CrawlSpider, Rule
+
+from scrapy_urlcanon import LinkExtractor
+
+from ..harness import ADDON, Follower, crawl, page
+
+PIECES = [
+    *"///..??##;&=: \t\n%[]\\é東", "..", "a", "b.html", "c.pdf", "http:", "https://", "//", "h.test",
+    "HTTP://G.test:80", "mailto:", "javascript:", "%2e", "%zz", "#top", "#f", "?q=1", "http://[bad",
+]  # fmt: skip
+PAGES = [
+    "http://h.test/d/p.html",
+    "https://h.test/d//e/../p;x?a=/b#c",
+    "http://h.test",
+    "http://u:p@h.test/d/?",
+    "file:///d/p",
+]
+ARGUMENTS = [
+    {},
+    {"allow": "#|b", "deny": r"top\Z"},
+    {"allow_domains": "h.test", "deny_extensions": [], "strip": False},
+    {"canonicalize": True},
+    {"tags": ["img", "a"], "attrs": ["src", "href"]},
+    {"tags": "img", "attrs": "src"},
+    {"restrict_css": ["p", "div"], "restrict_text": "1"},
+    {"process_value": lambda url: None if "b" in url else url.replace("#", "?")},
+]
+
+
+def random_response(rng):
+    def href():
+        return "".join(rng.choices(PIECES, k=rng.randrange(5)))
+
+    forms = [
+        '<p><a href="{}">{}</a></p>',
+        '<div><a rel="nofollow" href="{}"><b>x</b>{}</a></div>',
+        '<area href="{}">{}',
+        '<img src="{}">{}<a>',
+    ]
+    base = rng.choice(["", "", '<base href="/x/y">', '<base href="//g.test/z/?q">'])
+    body = base + "".join(rng.choice(forms).format(href(), n) for n in range(40))
+    encoding = rng.choice(["utf-8", "cp1252", "shift_jis"])
+    return HtmlResponse(
+        rng.choice(PAGES), body=body.encode(encoding, "xmlcharrefreplace"), encoding=encoding
+    )
+
+
+def outcome(extractor, response):
+    try:
+        return extractor.extract_links(response)
+    except ValueError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("arguments", ARGUMENTS)
+def test_the_same_links_as_scrapy(arguments):
+    rng = random.Random(1)
+    for _ in range(150):
+        response = random_response(rng)
+        ours, theirs = (
+            outcome(cls(unique=False, **arguments), response)
+            for cls in (LinkExtractor, ScrapyExtractor)
+        )
+        assert ours == theirs
+        ours, theirs = (
+            outcome(cls(**arguments), response) for cls in (LinkExtractor, ScrapyExtractor)
+        )
+        if isinstance(theirs, list):
+            assert {link.url.partition("#")[0] for link in ours} == {
+                link.url.partition("#")[0] for link in theirs
+            }
+
+
+def test_xhtml():
+    body = b'<html xmlns="http://www.w3.org/1999/xhtml"><a href="a">x</a><a xmlns="other" href="b"/></html>'
+    response = XmlResponse("http://h.test/", body=body)
+    assert (
+        LinkExtractor().extract_links(response) == ScrapyExtractor().extract_links(response) != []
+    )
+
+
+def spider_with(**options):
+    class Crawler(CrawlSpider):
+        name = "crawler"
+        rules = [Rule(LinkExtractor(), callback="note", follow=True, **options)]
+
+        def note(self, response):
+            self.seen.append(
+                (
+                    response.request.url.split("/", 3)[3],
+                    len(self.rules[0].link_extractor.extract_links(response)),
+                )
+            )
+
+    return Crawler
+
+
+@pytest.mark.parametrize(
+    ("settings", "pages", "urls"),
+    [
+        ({}, ["p#a"], 2),
+        ({"URLCANON_KEEP_FRAGMENTS": "routes"}, ["p#/c", "p#a"], None),
+        ({"URLCANON_KEEP_FRAGMENTS": True}, ["p#/c", "p#a", "p#b"], None),
+    ],
+)
+def test_only_what_the_crawl_would_drop_is_left_out(serve, settings, pages, urls):
+    seen = []
+    result = crawl(
+        serve({"*": page("p", "/p#a", "/p#b", "/p#/c")}),
+        ADDON,
+        settings,
+        spider=spider_with(),
+        seen=seen,
+    )
+    # A callback that asks for the links itself gets the known ones too.
+    assert sorted(seen) == [(name, len(pages)) for name in pages]
+    assert urls in (None, result["urls"])
+
+
+def test_a_rules_hooks_see_every_link(serve):
+    spider = spider_with(
+        process_links=lambda links: [link for link in links if link.url.endswith("#b")]
+    )
+    seen = []
+    crawl(serve({"*": page("p", "/p#a", "/p#b")}), ADDON, spider=spider, seen=seen)
+    assert seen == [("p#b", 2)]
+
+
+def test_without_the_addon_it_leaves_nothing_out(serve):
+    response = crawl(serve({"*": page("p", "/#a", "/#b")}), spider=Follower).spider.responses[0]
+    assert LinkExtractor().extract_links(response) == ScrapyExtractor().extract_links(response)
