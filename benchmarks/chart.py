@@ -7,7 +7,7 @@ def svg(ratios):
     left, scale = 330, 330 / max(ratios.values())
     height = 28 * len(ratios) + 56
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}" style="font: 13px sans-serif">',
         f'<rect width="720" height="{height}" fill="#fff"/>',
         '<text x="12" y="22" font-weight="bold">Times better than the baseline (dashed line: the baseline)</text>',
     ]

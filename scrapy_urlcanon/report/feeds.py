@@ -1,6 +1,7 @@
 """Reading JSON Lines and JSON feeds."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -8,56 +9,45 @@ from typing import Any
 from .columns import not_found, pick
 from .source import MAX_RECORD, TOO_LONG, InputError, Source
 
-
-def read_json_lines(source: Source, column: str | None) -> Iterator[list[str]]:
-    def batches() -> Iterator[list[Any]]:
-        number = 0
-        for lines in source.lines():
-            records = []
-            for line in lines:
-                number += 1
-                if text := line.strip(" \t\ufeff\x1a"):
-                    try:
-                        records.append(json.loads(text))
-                    except (ValueError, RecursionError) as error:
-                        raise InputError(
-                            f"line {number} is not JSON: {getattr(error, 'msg', error)}"
-                        ) from None
-            yield records
-
-    return _urls(batches(), source, column)
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 
 def read_json(source: Source, column: str | None) -> Iterator[list[str]]:
-    import ijson  # Only this format needs it.
+    return _urls((_unwrapped(records, column) for records in _records(source)), source, column)
 
-    def batches() -> Iterator[list[Any]]:
-        texts = source.text()
-        first = next(texts).lstrip()
-        if not first and not any(text.strip() for text in texts):
-            return
-        records = ijson.sendable_list()
-        # Scrapy appends to a feed by starting another list after the first.
-        parser = ijson.items_coro(
-            records, "item" if first.startswith("[") else "", multiple_values=True, use_float=True
-        )
-        pending = 0
+
+def _records(source: Source) -> Iterator[list[Any]]:
+    """One record after another: in lines, in a list, or in the several lists of an appended feed."""
+    decode, skip = json.JSONDecoder().raw_decode, _BETWEEN_RECORDS.match
+    text, line, open_lists = "", 1, 0
+    for more in chain(source.text(), [None]):
+        text += more or ""
+        records, at = [], 0
         try:
-            for text in filter(None, chain([first], texts)):
-                parser.send(text.encode("utf-8"))
-                pending = 0 if records else pending + len(text)
-                if pending > MAX_RECORD:
-                    raise InputError(f"a record is too long: {TOO_LONG}")
-                yield [*_unwrapped(records, column)]
-                records.clear()
-            parser.close()
-        except ijson.JSONError as error:
-            raise InputError(f"broken JSON: {str(error).splitlines()[0]}") from None
-        except UnicodeError:
-            raise InputError("broken JSON: it doesn't decode") from None
-        yield [*_unwrapped(records, column)]
-
-    return _urls(batches(), source, column)
+            while gap := skip(text, at):
+                at = gap.end()
+                if gap[0] not in ("\n", ",\n"):
+                    open_lists += gap[0].count("[") - gap[0].count("]")
+                if at == len(text):
+                    break
+                record, at = decode(text, at)
+                records.append(record)
+        except json.JSONDecodeError as error:
+            # With no line end after the fault, the rest of the record may be yet to come.
+            if more is None or "\n" in text[error.pos :].rstrip():
+                raise InputError(
+                    f"broken JSON in line {line + error.lineno - 1}: {error.msg}"
+                ) from None
+        except (RecursionError, ValueError):
+            raise InputError(
+                "broken JSON: a record is nested too deeply or has an endless number"
+            ) from None
+        line += text.count("\n", 0, at)
+        if len(text := text[at:]) > MAX_RECORD:
+            raise InputError(f"a record is too long: {TOO_LONG}")
+        yield records
+    if open_lists:
+        raise InputError("broken JSON: its list is not closed; is the file cut off?")
 
 
 def _unwrapped(records: Iterable[Any], column: str | None) -> Iterator[Any]:
@@ -70,7 +60,9 @@ def _unwrapped(records: Iterable[Any], column: str | None) -> Iterator[Any]:
             yield record
 
 
-def _urls(batches: Iterable[list[Any]], source: Source, column: str | None) -> Iterator[list[str]]:
+def _urls(
+    batches: Iterable[Iterable[Any]], source: Source, column: str | None
+) -> Iterator[list[str]]:
     fields: tuple[str, ...] = ()
     field = None
     found = without = 0

@@ -1,12 +1,13 @@
 """What the HTML report says of a whole list, gathered in one pass over its rows."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
-from ..seen.marks import NORMALIZED, MemoryMarks, digest
+from ..seen.marks import SOURCE, MemoryMarks, digest
 from ..seen.repeats import digests
 from ..url.parts import split_key
 from ..url.rules import RULES
@@ -16,6 +17,7 @@ from .report import Report, Row
 EXACT = "exact repeat"
 TABLE_ROWS = 2000
 _ORDER = [*RULES, "learned"]
+_ROUTE = re.compile("#[/!]")
 _SPELLINGS = 5
 _MAX_PARAMS = 30
 
@@ -25,7 +27,6 @@ class Group:
     """URLs with one normalized form."""
 
     size: int
-    normalized: str = ""
     #: Its first few spellings, and how often each occurs.
     spellings: Counter[str] = field(default_factory=Counter)
 
@@ -33,6 +34,8 @@ class Group:
 class Multiplier(NamedTuple):
     domain: str
     name: str
+    #: How many URLs it multiplies.
+    pages: int
     #: URLs that differ from an earlier one in this parameter's value alone.
     extra: int
     example: str
@@ -45,8 +48,11 @@ class Findings:
         self._marks = MemoryMarks()
         self._hosts: Counter[str] = Counter()
         self._extra: Counter[tuple[str, str]] = Counter()
+        self._pages: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], str] = {}
         self._samples: dict[str, list[Row]] = defaultdict(list)
+        #: Duplicates whose dropped fragment looks like a script's route.
+        self.routes = 0
         self.errors: Counter[str] = Counter()
         self.by_rule: Counter[str] = Counter()
         for rows in batches:
@@ -59,12 +65,16 @@ class Findings:
         if len(sample) < TABLE_ROWS:
             sample.append(row)
         if group and (row.source in group.spellings or len(group.spellings) < _SPELLINGS):
-            group.normalized = row.normalized
             group.spellings[row.source] += 1
         if row.error:
             self.errors[row.error] += 1
         elif repeats:
             self._hosts[address_of(row.normalized)] += 1
+            self.routes += (
+                row.source != row.first_source
+                and "fragment" in row.rules
+                and bool(_ROUTE.search(row.source))
+            )
             self.by_rule[self._cause(row)] += 1
         elif "?" in row.normalized:
             self._add_parameters(row.normalized)
@@ -82,9 +92,10 @@ class Findings:
         pairs = query.split("&")
         for at, pair in enumerate(pairs if len(pairs) <= _MAX_PARAMS else ()):
             name = pairs[at] = pair.partition("=")[0]
-            if self._marks.add(digest(f"{head}?{'&'.join(pairs)}"), NORMALIZED):
+            if before := self._marks.add(digest(f"{head}?{'&'.join(pairs)}"), SOURCE):
                 key = address_of(head), name
                 self._extra[key] += 1
+                self._pages[key] += before == SOURCE
                 self._examples.setdefault(key, url)
             pairs[at] = pair
 
@@ -99,13 +110,15 @@ class Findings:
         return domains
 
     def multipliers(self) -> list[Multiplier]:
-        extra: Counter[tuple[str, str]] = Counter()
-        examples: dict[tuple[str, str], str] = {}
-        for (address, name), count in self._extra.items():
-            key = domain_of(address), unquote_plus(name)
-            extra[key] += count
-            examples.setdefault(key, self._examples[address, name])
-        return [Multiplier(*key, count, examples[key]) for key, count in extra.most_common()]
+        """Those that vary on most URLs first: one that varies on few tends to be an id."""
+        found: dict[tuple[str, str], Multiplier] = {}
+        for key, extra in self._extra.items():
+            domain, name = domain_of(key[0]), unquote_plus(key[1])
+            old = found.get((domain, name), Multiplier(domain, name, 0, 0, self._examples[key]))
+            found[domain, name] = old._replace(
+                pages=old.pages + self._pages[key], extra=old.extra + extra
+            )
+        return sorted(found.values(), key=lambda multiplier: (-multiplier.pages, -multiplier.extra))
 
     def table(self) -> list[Row]:
         """Every row of a short list. Of a long one, the first of each kind in equal shares."""

@@ -6,7 +6,7 @@ from ..url.options import unknown
 
 INPUTS = {
     "txt": "list", "list": "list", "csv": "csv", "tsv": "csv", "tab": "csv",
-    "jsonl": "jsonl", "jl": "jsonl", "ndjson": "jsonl", "jsonlines": "jsonl",
+    "jsonl": "json", "jl": "json", "ndjson": "json", "jsonlines": "json",
     "json": "json", "xml": "sitemap", "sitemap": "sitemap",
 }  # fmt: skip
 OUTPUTS = {

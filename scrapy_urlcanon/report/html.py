@@ -22,6 +22,10 @@ _GROUPS = 10
 _MULTIPLIERS = 12
 _VERDICTS = 200
 _LONGEST = 200
+_ROUTES = (
+    "{:,} duplicates have a fragment like <code>#/…</code> or <code>#!…</code>, which may pick the page in a "
+    'browser. <code>URLCANON_KEEP_FRAGMENTS = "routes"</code> keeps them apart.'
+)
 _PIECES = re.compile(r"[^\W_]+|.", re.DOTALL)
 # Names that seldom choose what a page shows. The snippet comments out all others.
 _LIKELY_NOISE = re.compile(
@@ -50,7 +54,7 @@ def write_html(report: Report, rows: Iterable[list[Row]], out: TextIO) -> None:
         "URLs": counts["urls"],
         "valid": counts["valid"],
         "invalid": counts["invalid"],
-        "distinct pages": counts["distinct/normalized"],
+        "distinct once normalized": counts["distinct/normalized"],
         "duplicates": findings.by_rule.total(),
     }
     out.write(
@@ -65,6 +69,7 @@ def write_html(report: Report, rows: Iterable[list[Row]], out: TextIO) -> None:
             by_rule=_chart(findings.by_rule, "No duplicates."),
             by_domain=_chart(findings.by_domain(), "No duplicates."),
             verdicts=_verdicts(report.verdicts),
+            routes=_note(_ROUTES.format(findings.routes)) if findings.routes else "",
             groups="".join(map(_group, findings.groups[:_GROUPS])) or _note("No duplicates."),
             multipliers=_multipliers(findings.multipliers()),
             shown=shown,
@@ -97,10 +102,10 @@ def _chart(counts: Counter[str], if_empty: str) -> str:
     for name, count in top:
         rule = RULES.get(name)
         guess = ' <span class="tag guess">guess</span>' if rule and rule.kind == "guess" else ""
-        hint = f' title="{escape(rule.summary)}"' if rule else ""
+        hint = f"<small>{escape(rule.summary.partition('. ')[0])}</small>" if rule else ""
         bars.append(
-            f"<li{hint}><span>{_text(name)}{guess}</span><b>{count:,}</b>"
-            f'<i style="width:{max(count / top[0][1], 0.01):.1%}"></i></li>'
+            f"<li><span>{_text(name)}{guess}</span><b>{count:,}</b>"
+            f'<i style="width:{max(count / top[0][1], 0.01):.1%}"></i>{hint}</li>'
         )
     return (
         f'<ol class="bars">{"".join(bars)}</ol>{_more(len(counts) - _BARS)}'
@@ -109,9 +114,9 @@ def _chart(counts: Counter[str], if_empty: str) -> str:
     )
 
 
-def _marked(spelling: str, normalized: str) -> str:
-    """A spelling, with what sets it apart from the normalized form marked."""
-    ours, theirs = (_PIECES.findall(_short(text)) for text in (spelling, normalized))
+def _marked(spelling: str, shortest: str) -> str:
+    """A spelling, with what sets it apart from the shortest one marked."""
+    ours, theirs = (_PIECES.findall(_short(text)) for text in (spelling, shortest))
     html = []
     for action, start, end, other_start, other_end in SequenceMatcher(
         None, ours, theirs, False
@@ -127,13 +132,14 @@ def _marked(spelling: str, normalized: str) -> str:
 
 
 def _group(group: Group) -> str:
+    shortest = min(group.spellings, key=len)
     items = [
-        f"<li><b>{count:,}×</b><code>{_marked(spelling, group.normalized)}</code></li>"
+        f"<li><b>{count:,}×</b><code>{_marked(spelling, shortest)}</code></li>"
         for spelling, count in group.spellings.items()
     ]
     if rest := group.size - group.spellings.total():
         items.append(f'<li><b>{rest:,}×</b><span class="note">in other spellings</span></li>')
-    title = f"<h3><b>{group.size:,}×</b><code>{_text(group.normalized)}</code></h3>"
+    title = f"<h3><b>{group.size:,}×</b><code>{_text(shortest)}</code></h3>"
     return f'<div class="group">{title}<ul>{"".join(items)}</ul></div>'
 
 
@@ -172,6 +178,7 @@ def _multipliers(multipliers: list[Multiplier]) -> str:
         (
             f"<code>{_text(m.name)}</code>",
             _text(m.domain),
+            f"{m.pages:,}",
             f"{m.extra:,}",
             f"<code>{_text(m.example)}</code>",
         )
@@ -188,7 +195,7 @@ def _multipliers(multipliers: list[Multiplier]) -> str:
         "For <code>settings.py</code>. Keep or uncomment only what doesn’t change the page: dropping a "
         'parameter that does loses pages. A crawl with <code>URLCANON_LEARN = "suggest"</code> finds out.'
     )
-    table = _table(("Parameter", "Domain", "Extra URLs", "Example"), rows)
+    table = _table(("Parameter", "Domain", "Varies on", "Extra URLs", "Example"), rows)
     return f'{table}{_more(len(multipliers) - len(top))}{_note(advice)}<pre tabindex="0" id="snippet">{snippet}</pre>'
 
 

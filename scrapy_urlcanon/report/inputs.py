@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from .feeds import read_json, read_json_lines
+from .feeds import read_json
 from .formats import input_format
 from .sitemaps import read_sitemap
 from .source import InputError, Source
@@ -15,7 +15,6 @@ from .tables import read_table
 _READERS: dict[str, Callable[[Source, str | None], Iterator[list[str]]]] = {
     "list": lambda source, column: source.lines(),
     "csv": read_table,
-    "jsonl": read_json_lines,
     "json": read_json,
     "sitemap": read_sitemap,
 }

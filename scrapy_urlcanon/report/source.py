@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import BinaryIO
@@ -12,6 +13,7 @@ from w3lib.encoding import read_bom
 #: No line or record may be longer. A URL past its own limit is merely invalid.
 MAX_RECORD = 16 * 1024 * 1024
 TOO_LONG = f"over {MAX_RECORD // 2**20} MB"
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _CHUNK = 256 * 1024
 
 
@@ -54,7 +56,7 @@ class Source:
         def keep(error: UnicodeError) -> tuple[str, int]:
             nonlocal warned
             assert isinstance(error, UnicodeDecodeError)
-            if not warned and b"\0" not in first:
+            if not warned:
                 warned = True
                 self.warn(
                     f"some lines aren't {encoding}, and count as invalid; name the right one with --encoding"
@@ -68,7 +70,7 @@ class Source:
             codecs.getincrementaldecoder(encoding)("urlcanon"), True
         )
         start = decoder.decode(first.removeprefix(mark or b""))
-        if "\0" in start[:1024]:
+        if len(_CONTROL.findall(sample := start[:4096])) > 2 + len(sample) // 100:
             raise InputError(
                 "not a text file (a gzipped one needs .gz; UTF-16 without a byte-order mark needs --encoding)"
             )

@@ -66,7 +66,7 @@ def test_poet(serve):
 
 
 APP = """<h1></h1><a href="#/a">a</a><a href="#/b">b</a><a href="#top">top</a><a href="?utm_id=1#/b">b</a>
-<script>document.querySelector("h1").textContent = location.hash.slice(2) || "home"</script>"""
+<script>document.querySelector("h1").textContent = location.hash.split("/")[1] || "home"</script>"""
 
 
 def test_playwright_with_routes(serve, tmp_path):

@@ -193,7 +193,8 @@ def test_colour_and_progress_on_a_terminal(tmp_path):
 
 
 def test_other_commands_load_none_of_the_product():
-    code = "import sys, scrapy_urlcanon.crawl.command; print(sorted(m for m in sys.modules if m.startswith('scrapy_url')))"
+    code = "import sys, scrapy_urlcanon.crawl.command; "
+    code += "print(sorted(name for name in sys.modules if name.startswith('scrapy_urlcanon')))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert (
         loaded == "['scrapy_urlcanon', 'scrapy_urlcanon.crawl', 'scrapy_urlcanon.crawl.command']\n"

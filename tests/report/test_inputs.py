@@ -40,7 +40,9 @@ FORMS = {
     "bare.csv": "".join(f'"{url}"\n' for url in URLS),
     "nameless.csv": "".join(f'200,"{url}"\n' for url in URLS),
     "feed.jl": "".join(json.dumps({"n": 1, "Url": url}) + "\n\n" for url in URLS),
-    "feed.json": json.dumps([{"link": [url]} for url in URLS], indent=1).encode("utf-16"),
+    "feed.json": json.dumps(
+        [{"link": [url], "price": float("nan")} for url in URLS], indent=1
+    ).encode("utf-16"),
     "appended.json": json.dumps(URLS[:1]) + json.dumps(URLS[1:]),
     "wrapped.json": json.dumps({"items": [{"url": url} for url in URLS]}),
     "map.xml": "\n" + sitemap(),
@@ -92,6 +94,7 @@ BOMB = '<!DOCTYPE x [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><urlset><url><loc>&
         ("a.xml", BOMB, "entities"),
         ("a.json", '[{"url": "http://h/"}, {"url"', "broken JSON"),
         ("a.jsonl", '{"url": "http://h/"}\n{oops}\n', "line 2"),
+        ("a.json", '[{"url": "http://h/"},\n', "cut off"),
         ("a.jsonl", '{"page": "http://h/"}', "'page' with --column"),
         ("a.jsonl", '{"url": "http://h/", "link": "x"}', "'url', 'link'; choose with --column"),
         ("a.csv", "url,Link\nhttp://h/,http://g/\n", "'url', 'Link'; choose with --column"),
@@ -151,3 +154,10 @@ def test_an_endless_line_is_refused_under_a_memory_cap(format, start):
     run = subprocess.run(script, shell=True, capture_output=True, text=True)
     assert run.returncode == 1
     assert "too long: over 16 MB" in run.stderr and "Traceback" not in run.stderr
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_records_that_straddle_chunks(urlreport, monkeypatch, name):
+    expected = urlreport({"clean.txt": LIST})
+    monkeypatch.setattr("scrapy_urlcanon.report.source._CHUNK", 7)
+    assert urlreport({name: FORMS[name]}) == expected
