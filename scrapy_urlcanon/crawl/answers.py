@@ -5,6 +5,7 @@ from functools import partial
 
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response
+from scrapy.http.request import NO_CALLBACK
 from xxhash import xxh3_64_hexdigest
 
 from ..evidence.look import Look, look_at_file, look_at_html
@@ -57,7 +58,7 @@ class Answers:
                 self._witness.learner.read_robots(
                     sure, response.body[:_MAX_ROBOTS].decode("latin-1")
                 )
-        if TICKET not in meta or not is_ours(request):
+        if not _is_the_spiders(request):
             self.failed(request)
             return
         _, scope, _, claims, _ = meta[TICKET]
@@ -107,6 +108,14 @@ class Answers:
             self._deferred = ([], []) if fully else (newer, [])
             for settle in older + newer if fully else older:
                 settle()
+
+
+def _is_the_spiders(request: Request) -> bool:
+    """Whether it is the request that got the ticket, and not a side trip with a copy of its meta."""
+    meta = request.meta
+    if TICKET not in meta or request.callback is NO_CALLBACK or not is_ours(request):
+        return False
+    return meta[TICKET][0] in (request.url, *meta.get("redirect_urls", ()))
 
 
 def _look(url: str, response: Response) -> Look:

@@ -319,11 +319,16 @@ class Judge:
             request.meta[TICKET] = request.url, scope, exact, b"", True
         elif self._sets_aside(request, keys, claimed=False, fresh=False):
             return
-        self._score.released(request.url, was_filtered=not request.meta.pop(STANDBY, False))
-        self._released += 1
+        standby = request.meta.pop(STANDBY, False)
         self.granted = request
         try:
             self._schedule(request)
+        except RuntimeError:  # The engine is closing. The next run will find it waiting.
+            del request.meta[TICKET]
+            self._hold(request, exact, exact)
+        else:
+            self._score.released(request.url, was_filtered=not standby)
+            self._released += 1
         finally:
             self.granted = None
 

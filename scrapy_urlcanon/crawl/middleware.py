@@ -69,7 +69,7 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
             != (plain.process_links, plain.process_request)
         ]
         alone &= getattr(type(spider), "_build_request", None) is CrawlSpider._build_request
-        alone &= not self.crawler.settings.getlist("STICKY_META_KEYS")
+        alone &= not hooked and not self.crawler.settings.getlist("STICKY_META_KEYS")
         return Outlook(
             normalizer.keeps_fragment if normalizer.may_keep_fragments else None,
             session.judge.is_known_url if alone else None,

@@ -73,7 +73,8 @@ class Score:
         shared = {
             name: count for name, count in counts.items() if name.startswith(("distinct", "unique"))
         }
-        tallied = {**counts, **self._store.totals(shared)} if counts["urls"] else {}
+        totals = self._store.totals(shared)
+        tallied = {**counts, **totals} if counts["urls"] or any(totals.values()) else {}
         self._totals = {**tallied, **self._counts, **+self._ledger.counts}
         for name, count in self._totals.items():
             self._stats.set_value(_PREFIX + name, count)

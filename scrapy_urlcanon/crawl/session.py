@@ -13,7 +13,7 @@ from ..evidence.ledger import Trial
 from ..evidence.witness import Witness
 from ..report.crawl import CrawlReport
 from ..seen.job import Job
-from ..seen.store import LocalStore
+from ..seen.store import TICK, LocalStore
 from ..url.display import printable, redact
 from .answers import Answers
 from .judge import Judge
@@ -22,9 +22,6 @@ from .pause import Pause
 from .score import Score
 from .settings import Config
 from .stores import open_store
-
-#: Seconds between updates of the stats, and between words with other workers.
-_TICK = 0.5
 
 logger = logging.getLogger("scrapy_urlcanon")
 
@@ -107,7 +104,7 @@ class Session:
 
     def _opened(self) -> None:
         self._ended = False
-        self._timer.start(_TICK, now=False)
+        self._timer.start(TICK, now=False)
         self._tick()
 
     def _received(self, response: Response, request: Request) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import unquote_plus
 
 from ..seen.marks import digest
 from ..seen.recent import Recent
+from ..url.display import redact
 from ..url.parts import split_key
 from ..url.sites import address_of
 from .ledger import Ledger
@@ -61,7 +62,8 @@ class Learner:
         """``reduced`` is the page's URL less what confirmed rules leave out."""
         head, query, fragment = split_key(reduced)
         sample = Sample(page, parameters(query), referer)
-        if len(sample.params) > _MAX_PARAMS:
+        # A rule may quote a parameter, and rules are logged.
+        if len(sample.params) > _MAX_PARAMS or redact(f"?{query}") != f"?{query}":
             return
         pairs = frozenset(sample.params.items())
         others: dict[str, Sample] = {}

@@ -102,6 +102,7 @@ class Job:
             if not sizes and not any(self._folder.glob(_FILTER_FILES)):
                 return False
             problem = "has no saved keys" if begun_by_us else "was begun without this add-on"
+            self._set_aside(self._folder.glob(_FILTER_FILES) if begun_by_us else ())
         elif header.get("rules") != self._rules:
             problem = "was made under other URLCANON_* rules"
             self._set_aside(self._folder.glob(_FILTER_FILES))

@@ -2,13 +2,14 @@
 
 import json
 import logging
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic
 
 from .connection import Connection
 from .marks import DONE, HELD, SEEN, MemoryMarks, updated
 from .shelf import Codec, T
-from .store import RECENT_PAGES, Store
+from .store import RECENT_PAGES, TICK, Store
 
 #: A worker that hasn't been heard from for this many seconds counts as dead.
 LEASE = 10
@@ -161,9 +162,10 @@ class RedisStore(Store[T]):
         self._rules = rules
         self._outbox: list[str] = []
         self._sent: dict[str, int] = {}
-        self._totals: dict[str, int] = {}
+        self._totals: dict[str, dict[str, int]] = {}
         self._read = 0
         self._others_busy = False
+        self._alone = True
         self.marks = RedisMarks(self._redis)
         self.shelf = RedisShelf(self._redis, codec)
         self.pages = RedisPages(self._redis)
@@ -182,15 +184,18 @@ class RedisStore(Store[T]):
         redis = self._redis
         redis.update([])
         now = redis.client.time()[0]  # The workers' own clocks may differ.
-        events, rules, leases = (redis.prefix + name for name in ("events", "rules", "busy"))
+        events, rules = redis.prefix + "events", redis.prefix + "rules"
         commands = redis.client.pipeline(transaction=False)
-        commands.zadd(leases, {redis.worker: now + LEASE if busy else 0})
-        commands.zremrangebyscore(leases, 0, now)
+        for leases, held in ((redis.prefix + "busy", busy), (redis.prefix + "alive", True)):
+            commands.zadd(leases, {redis.worker: now + LEASE if held else 0})
+            commands.zremrangebyscore(leases, 0, now)
         commands.sadd(rules, self._rules)
         if self._outbox:
             commands.rpush(events, *self._outbox)
-        commands.zcard(leases).scard(rules).lrange(events, self._read, -1)
-        *_, workers, rule_sets, new = commands.execute()
+        commands.zcard(redis.prefix + "busy").zcard(redis.prefix + "alive")
+        commands.scard(rules).lrange(events, self._read, -1)
+        *_, workers, alive, rule_sets, new = commands.execute()
+        self._alone = alive == 1
         self._outbox = []
         self._read += len(new)
         self._others_busy = workers > busy
@@ -207,16 +212,20 @@ class RedisStore(Store[T]):
 
     def totals(self, counts: Mapping[str, int]) -> Mapping[str, int]:
         def send() -> None:
+            self._redis.update([])  # Notices a flush.
+            prefix = self._redis.prefix
             commands = self._redis.client.pipeline()
             for name, count in counts.items():
-                commands.hincrby(
-                    self._redis.prefix + "counts", name, count - self._sent.get(name, 0)
-                )
-            self._totals = dict(zip(counts, commands.execute(), strict=True))
+                commands.hincrby(prefix + "counts", name, count - self._sent.get(name, 0))
+            self._totals[prefix] = dict(zip(counts, commands.execute(), strict=True))
             self._sent = dict(counts)
 
         self._redis.run(send, None)
-        return self._totals or counts
+        # A worker that finishes first may flush, and what it flushed still counts.
+        return {name: sum(epoch.get(name, 0) for epoch in self._totals.values()) for name in counts}
 
     def clear(self) -> None:
+        if not self._alone:
+            time.sleep(3 * TICK)  # For the others to read the last counts.
         self._redis.run(self._redis.clear, None)
+        self._totals.clear()

@@ -10,6 +10,8 @@ from .shelf import Codec, LocalShelf, Shelf, T
 
 #: How many pages are kept, at least, to compare with other spellings.
 RECENT_PAGES = 8192
+#: Seconds between updates of the stats, and between words with other workers.
+TICK = 0.5
 
 
 class Pages(Protocol):

@@ -263,7 +263,12 @@ def test_the_projects_filter_keeps_working():
 def test_the_traps_beside_other_components(serve, settings):
     site = serve({})
     due = traps.build(
-        site, [name for name in traps.TRAPS if not name.startswith(("time_out", "differing"))]
+        site,
+        [
+            name
+            for name in traps.TRAPS
+            if not name.startswith(("time_out", "differing", "self_link"))
+        ],
     )
     result = crawl(site, ADDON, traps.SETTINGS, settings)
     assert {name: result.pages[name] for name in due} == dict.fromkeys(due, 1)
@@ -329,3 +334,23 @@ def test_requests_that_cannot_be_serialized_are_never_lost(monkeypatch):
     ]
     fetched(requests)
     assert len(got) == 2
+
+
+class SideTrip:
+    """Fetches a token page for its own use, as login middlewares do."""
+
+    def __init__(self, crawler):
+        self.crawler = crawler
+
+    from_crawler = classmethod(lambda cls, crawler: cls(crawler))
+
+    async def process_request(self, request):
+        if request.url.endswith("/a"):
+            await self.crawler.engine.download_async(
+                request.replace(url=request.url[:-1] + "token")
+            )
+
+
+def test_a_middlewares_own_download_settles_no_page(serve):
+    site = serve({"/": page("home", "/a"), "/a": page("a", "/token"), "/token": page("token")})
+    assert crawl(site, ADDON, {"DOWNLOADER_MIDDLEWARES": {SideTrip: 500}}).pages["token"] == 1

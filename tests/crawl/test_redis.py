@@ -1,3 +1,4 @@
+import json
 import logging
 import os
 import shutil
@@ -97,7 +98,7 @@ def tree(size):
 
 def test_four_workers(serve, server, tmp_path):
     site = serve(tree(2000))
-    pages, results, _ = together(tmp_path, server, site, {}, {}, {}, {})
+    pages, results, _ = together(tmp_path, server, site, *[{"SCHEDULER_PERSIST": False}] * 4)
     assert len(pages) == 2001
     assert pages.total() <= 2001 * 1.02
     assert all(result.pages for result in results)
@@ -225,3 +226,18 @@ def test_the_store_behaves_as_the_local_one(server):
         assert set(store.marks.add_all(entries)) == {old}
     store.clear()
     assert server.client.keys() == []
+
+
+def test_a_redis_spider_takes_its_seeds_from_redis(serve, server):
+    from scrapy_redis.spiders import RedisSpider
+
+    class Seeded(RedisSpider, Follower):
+        max_idle_time = 1
+
+        async def start(self):
+            for request in self.start_requests():
+                yield request
+
+    server.client.rpush("follower:start_urls", json.dumps({"url": serve(tree(20)).url}))
+    result = crawl([], server.settings, spider=Seeded)
+    assert (len(result.pages), result.requests) == (21, 21)

@@ -1,0 +1,86 @@
+"""The commands in the docs print what the docs say. pytest runs their Python as doctests."""
+
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from scrapy_urlcanon.crawl.settings import NAMES, Config
+from scrapy_urlcanon.url import rules
+
+from .harness import ROOT
+
+PAGES = [ROOT / "README.rst", *sorted((ROOT / "docs").glob("*.rst"))]
+TEXT = "\n".join(page.read_text("utf-8") for page in PAGES)
+SESSIONS = re.findall(r"^    \$ (scrapy urlreport .*)\n((?:    (?!\$ ).*\n)*)", TEXT, re.M)
+ENVIRONMENT = os.environ | {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+}
+
+
+@pytest.mark.parametrize(("command", "shown"), SESSIONS, ids=[command for command, _ in SESSIONS])
+def test_commands(command, shown):
+    output = subprocess.check_output(
+        command, shell=True, cwd=ROOT, env=ENVIRONMENT, encoding="utf-8"
+    )
+    assert output == textwrap.dedent(shown)
+
+
+def test_settings_in_the_docs_are_accepted():
+    from scrapy.settings import Settings
+
+    blocks = re.findall(r"::\n\n((?:    .*\n)+)", TEXT)
+    blocks = [
+        textwrap.dedent(block) for block in blocks if re.match(r" *(URLCANON_\w+|ADDONS) = ", block)
+    ]
+    assert len(blocks) >= 4
+    for block in blocks:
+        values = {}
+        exec(block, {}, values)
+        Config(Settings(values))
+    assert [
+        name for name in NAMES if name not in (ROOT / "docs" / "settings.rst").read_text("utf-8")
+    ] == []
+
+
+def rule_table():
+    """The rows of docs/rules.rst. ``python -m tests.test_docs`` prints them."""
+    rows = []
+    for rule in rules.RULES.values():
+        stage = "cleaning" if rule.cleans else "normalizing"
+        rows.append(
+            f"   * - ``{rule.name}``\n     - {rule.kind}, {stage}\n     - {rule.summary}\n"
+            f"     - | ``{rule.before}``\n       | ``{rule.after}``\n"
+        )
+    return "".join(rows)
+
+
+def test_the_rules_page_follows_the_declarations():
+    text = (ROOT / "docs" / "rules.rst").read_text("utf-8")
+    assert rule_table() in text
+    names = (
+        *rules.SESSION_NAMES,
+        *rules.GENERIC_SESSION_NAMES,
+        *rules.TRACKING_NAMES,
+        *rules.INDEX_FILES,
+    )
+    assert [name for name in names if f"``{name}``" not in text] == []
+
+
+def test_the_example_project():
+    output = subprocess.check_output(
+        [sys.executable, ROOT / "example_project" / "demo.py"], text=True
+    )
+    (stock, stock_requests), (ours, requests), (learning, fewest) = (
+        map(int, line.split()[-2:]) for line in output.splitlines()[1:]
+    )
+    assert (stock, ours, learning) == (71, 72, 72)
+    assert stock_requests > 1.5 * requests > 1.5 * fewest
+
+
+if __name__ == "__main__":
+    print(rule_table(), end="")
