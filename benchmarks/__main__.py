@@ -202,7 +202,7 @@ class Bench:
         runs = {
             name: lambda name=name: measure("function", name, self.list, accents) for name in names
         }
-        self.compare("non-ASCII URLs: é for each e", "µs a URL", runs, charted=False)
+        self.compare("non-ASCII URLs: é for each e after the host", "µs a URL", runs, charted=False)
         for name, extra in (
             ("JOBDIR", lambda: {"JOBDIR": tempfile.mkdtemp(dir=self.folder)}),
             ("a custom fingerprinter", FINGERPRINTER.copy),

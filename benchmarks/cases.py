@@ -43,7 +43,10 @@ def function(name, path, change=None, options=None):
         call = call(**options).normalize
     urls = inputs.read(path)
     if change:
-        urls = [url.replace(*change) for url in urls]
+        urls = [
+            "/".join([*parts[:3], parts[-1].replace(*change)])
+            for parts in (url.split("/", 3) for url in urls)
+        ]
     results = []
     start = time.process_time()
     for url in urls:

@@ -61,12 +61,12 @@ class Answers:
         if not _is_the_spiders(request):
             self.failed(request)
             return
-        _, scope, _, claims, _ = meta[TICKET]
+        _, (own_scope, scope), _, claims, _ = meta[TICKET]
         url = full if self._keyer.trusts(sure) else sure
         if succeeded:
             del meta[TICKET]
             depth = self._judge.depth(request)
-            settle = partial(self._judge.settle, scope, response.url, url, depth, claims)
+            settle = partial(self._judge.settle, own_scope, response.url, url, depth, claims)
             self._observe(
                 scope, Page(url, xxh3_64_hexdigest(response.body), depth), full, response, request
             )

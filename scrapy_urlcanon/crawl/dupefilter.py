@@ -54,7 +54,7 @@ class UrlCanonDupeFilter(BaseDupeFilter):
 
     def _drops(self, request: Request) -> bool:
         session, judge = self._session, self._judge
-        if not session.has_middleware and TICKET not in request.meta:
+        if session.report and not session.has_middleware and TICKET not in request.meta:
             session.count(request)
         if self.own is None:
             return judge.drops(request)

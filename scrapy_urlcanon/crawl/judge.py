@@ -35,7 +35,7 @@ from ..url.sites import address_of
 from .keys import Keyer, Keys
 from .revisits import Revisits
 from .score import Score
-from .ticket import STANDBY, TICKET, Ticket, each_key
+from .ticket import STANDBY, TICKET, Scopes, Ticket, each_key
 
 #: How many more spellings of one kind get a turn after a page's first.
 TURNS = 3
@@ -92,7 +92,11 @@ class Judge:
             return False
 
     def drops(self, request: Request) -> bool:
-        keys = exact, page, scope, _ = self._keyer.keys(request)
+        if self._keyer.fingerprint and TICKET not in request.meta:
+            self.reason = DUPLICATE
+            if self._marks.peek(self._keyer.exact(request)) & SEEN:
+                return True
+        keys = exact, page, scopes, _ = self._keyer.keys(request)
         self.reason = DUPLICATE
         meta = request.meta
         if page is None:
@@ -111,7 +115,7 @@ class Judge:
         if old & _KNOWN:
             return True
         if claimed and not self._witness.ledger.confirmed:
-            meta[TICKET] = request.url, scope, exact, exact, False
+            meta[TICKET] = request.url, scopes, exact, exact, False
             return False
         return self._sets_aside(request, keys, claimed, fresh=True)
 
@@ -125,13 +129,13 @@ class Judge:
 
     def _drops_hop(self, request: Request, keys: Keys, repeat: bool = False) -> bool:
         """A redirect, or a request that a middleware reissued, faces the exact key alone."""
-        exact, page, scope, url = keys
+        exact, page, scopes, url = keys
         assert page
         meta = request.meta
         ticket = Ticket(*meta[TICKET])
         redirect = meta.get("redirect_urls", [None])[-1] == ticket.url
         if redirect:
-            self._witness.redirected(scope, self._keyer.page_url(ticket.url), url)
+            self._witness.redirected(scopes[1], self._keyer.page_url(ticket.url), url)
             self.review_changes()
         old = self._see(exact)
         if old & SEEN or (repeat and not old & HELD):
@@ -144,13 +148,13 @@ class Judge:
         claims = ticket.claims
         if not self._marks.add(page, _CLAIM, 0, CLAIMED | DONE) & (CLAIMED | DONE):
             claims += page
-        meta[TICKET] = request.url, scope, ticket.chain + exact, claims, True
+        meta[TICKET] = request.url, scopes, ticket.chain + exact, claims, True
         return False
 
     def _drops_to_twin(self, request: Request, keys: Keys, ticket: Ticket) -> bool:
         """A redirect may end at a page that, by a learned rule, has already succeeded."""
-        exact, _, scope, url = keys
-        match = self._match(request, scope, url) if "?" in url else None
+        exact, _, scopes, url = keys
+        match = self._match(request, scopes, url) if "?" in url else None
         if not match or "learned" not in [kind_of(trial.name) for trial in match.trials]:
             return False
         del request.meta[TICKET]
@@ -159,8 +163,8 @@ class Judge:
             self.reason = "learned"
         return dropped
 
-    def _match(self, request: Request, scope: str, url: str) -> Match | None:
-        return self._witness.match(scope, url, self.depth(request)) if self.merging else None
+    def _match(self, request: Request, scopes: Scopes, url: str) -> Match | None:
+        return self._witness.match(scopes[1], url, self.depth(request)) if self.merging else None
 
     def _drops_on(self, match: Match, request: Request, exact: bytes, url: str) -> bool:
         """Drop a request whose twin has succeeded, unless it must go out as a check."""
@@ -180,7 +184,7 @@ class Judge:
 
     def _sets_aside(self, request: Request, keys: Keys, claimed: bool, fresh: bool) -> bool:
         """Judge a spelling that is new by the exact key. Gives a ticket to one that goes out."""
-        exact, page, scope, _ = keys
+        exact, page, scopes, _ = keys
         claims = exact if claimed else b""
         if page and self.merging and not claimed:
             old = self._marks.add(page, _CLAIM, 0, CLAIMED | DONE)
@@ -196,7 +200,7 @@ class Judge:
             elif old & CLAIMED and self._hold(request, exact, page):
                 return True
         return self._sets_aside_on_evidence(
-            request, keys, Ticket(request.url, scope, exact, claims, False)
+            request, keys, Ticket(request.url, scopes, exact, claims, False)
         )
 
     def drops_queued(self, request: Request) -> bool:
@@ -205,17 +209,17 @@ class Judge:
         if ticket.final or ticket.url != request.url or not self._witness.in_force(ticket.url):
             return False
         del request.meta[TICKET]
-        keys = ticket.chain[:DIGEST_SIZE], None, ticket.scope, self._keyer.page_url(ticket.url)
+        keys = ticket.chain[:DIGEST_SIZE], None, ticket.scopes, self._keyer.page_url(ticket.url)
         return self._sets_aside_on_evidence(request, keys, ticket)
 
     def _sets_aside_on_evidence(self, request: Request, keys: Keys, ticket: Ticket) -> bool:
-        exact, _, scope, url = keys
-        match = self._match(request, scope, url)
+        exact, _, scopes, url = keys
+        match = self._match(request, scopes, url)
         dropped = False
         if match and match.twin:
             dropped = self._drops_on(match, request, exact, url)
             ticket = ticket._replace(final=True)
-        elif match and (key := digest(f"~{scope}{match.key}")) not in ticket.claims:
+        elif match and (key := digest(f"~{scopes[1]}{match.key}")) not in ticket.claims:
             old = self._marks.add(key, _CLAIM, 0, CLAIMED)
             if not old & CLAIMED:
                 ticket = ticket._replace(claims=ticket.claims + key)
@@ -312,11 +316,11 @@ class Judge:
             self._retry(request)
 
     def _retry(self, request: Request, as_check: bool = False) -> None:
-        keys = exact, _, scope, _ = self._keyer.keys(request)
+        keys = exact, _, scopes, _ = self._keyer.keys(request)
         if self._see(exact) & SEEN:
             return
         if as_check:
-            request.meta[TICKET] = request.url, scope, exact, b"", True
+            request.meta[TICKET] = request.url, scopes, exact, b"", True
         elif self._sets_aside(request, keys, claimed=False, fresh=False):
             return
         standby = request.meta.pop(STANDBY, False)

@@ -12,10 +12,12 @@ from ..url import rules
 from ..url.normalizer import DEFAULT, Normalizer
 from ..url.parts import MAX_LENGTH, InvalidURL, split_key
 from ..url.profile import WEB
+from .ticket import Scopes
 
-#: The exact key; the page's key, or None for a request that is judged as stock
-#: Scrapy judges it; what besides the URL keeps it apart; the page's URL.
-Keys = tuple[bytes, bytes | None, str, str]
+#: The exact key; the page's key, or None for a request that is judged as stock Scrapy
+#: judges it; the scopes; the page's URL.
+Keys = tuple[bytes, bytes | None, Scopes, str]
+_PLAIN = "", ""
 
 
 def is_ours(request: Request) -> bool:
@@ -56,19 +58,29 @@ class Keyer:
             page = full
         if self.fingerprint:
             return self._custom_keys(self.fingerprint, request, exact, page, full)
-        plain = request.method == "GET" and not request.body and "download_handler" not in meta
-        scope = "" if plain else _scope(request)
-        key = digest(scope + exact)
-        return key, key if page == exact else digest(scope + page), scope, page
+        if request.method == "GET" and not request.body and "download_handler" not in meta:
+            key = digest(exact)
+            return key, key if page == exact else digest(page), _PLAIN, page
+        scope = _scope(request)
+        return digest(scope + exact), digest(scope + page), (scope, scope), page
+
+    def exact(self, request: Request) -> bytes:
+        """The first of the ``keys``, which spares a custom fingerprinter some calls."""
+        if self.fingerprint and is_ours(request):
+            with suppress(InvalidURL):
+                return _custom_exact(
+                    self.fingerprint(request), self._normalizer.keys(request.url)[0], request
+                )
+        return self.keys(request)[0]
 
     def _stock_keys(self, request: Request) -> Keys:
         url = request.url
         if self.fingerprint:
-            return digest(self.fingerprint(request).hex()), None, "", url
+            return digest(self.fingerprint(request).hex()), None, _PLAIN, url
         if not request.meta.get("verbatim_url") and len(url) <= MAX_LENGTH:
             with suppress(ValueError):
                 url = canonicalize_url(url)
-        return digest(_scope(request) + url), None, "", url
+        return digest(_scope(request) + url), None, _PLAIN, url
 
     def _custom_keys(
         self,
@@ -78,15 +90,23 @@ class Keyer:
         page: str,
         full: str,
     ) -> Keys:
-        own = fingerprint(request)
-        stock = DEFAULT.keys(request.url)[0]
-        key = digest(own.hex() + (exact if exact != stock else ""))
-        if request.url != stock and fingerprint(request.replace(url=stock)) != own:
-            return key, None, "", exact  # It tells apart more than w3lib does, such as fragments.
-        # With the part of the URL that all spellings share, it gives what else keeps them apart.
+        known = {request.url: fingerprint(request)}
+
+        def at(url: str) -> str:
+            if url not in known:
+                known[url] = fingerprint(request.replace(url=url))
+            return known[url].hex()
+
+        key = _custom_exact(known[request.url], exact, request)
+        if at(DEFAULT.keys(request.url)[0]) != at(request.url):
+            return key, None, _PLAIN, exact  # It tells apart more than w3lib, such as fragments.
         shared = rules.use_https(rules.drop_www(split_key(full)[0]))
-        scope = (own if shared == request.url else fingerprint(request.replace(url=shared))).hex()
-        return key, digest(scope + page), scope, page
+        return key, digest(at(page) + page), (at(page), at(shared)), page
+
+
+def _custom_exact(fingerprint: bytes, exact: str, request: Request) -> bytes:
+    """The URL counts too where the options keep more of it than Scrapy does."""
+    return digest(fingerprint.hex() + (exact if exact != DEFAULT.keys(request.url)[0] else ""))
 
 
 def _scope(request: Request) -> str:

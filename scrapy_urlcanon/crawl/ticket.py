@@ -22,9 +22,15 @@ ORIGINAL = "_urlcanon_original"
 UNCACHED = "_urlcanon_uncached"
 
 
+#: What besides the URL keeps requests apart: from the page's own spellings, and from
+#: those that only a guess or a learned rule relates to it. The two differ under a
+#: custom fingerprinter alone, which is asked about a URL that each group shares.
+Scopes = tuple[str, str]
+
+
 class Ticket(NamedTuple):
     url: str
-    scope: str
+    scopes: Scopes
     #: The exact keys of this request and those that redirected to it, joined.
     chain: bytes
     #: The keys of the pages whose other spellings wait for this chain, joined.

@@ -10,6 +10,9 @@ from ..url.normalizer import Normalizer
 from ..url.parts import split_key
 from .tally import Batch, Tally
 
+#: The first five fields of a Row.
+Basics = tuple[str, bool, str, bool, bool]
+
 
 class Row(NamedTuple):
     source: str
@@ -60,7 +63,7 @@ class Report:
         for repeats, texts in zip(
             self.repeats.values(), (sources, batch.canonicals, batch.normalized), strict=False
         ):
-            repeats.add_all(filter(None, texts))
+            repeats.add_all(list(filter(None, texts)))
         self._sizes.append(self._spool.write(marshal.dumps(tuple(batch))))
 
     def finish(self) -> None:
@@ -82,8 +85,7 @@ class Report:
             yield batch
             self.on_progress(len(batch.sources))
 
-    def basics(self, batch: Batch) -> Iterator[tuple[str, bool, str, bool, bool]]:
-        """The first five fields of each row."""
+    def basics(self, batch: Batch) -> Iterator[Basics]:
         valid = [True] * len(batch.sources)
         for at in batch.invalid:
             valid[at] = False

@@ -1,6 +1,7 @@
 """One run of ``scrapy urlreport``, from its parsed options to its exit status."""
 
 import codecs
+import gc
 import io
 import os
 import sys
@@ -33,6 +34,7 @@ def run(options: Namespace, normalizer: Normalizer) -> int:
     output = None if options.output in (None, "-") else Path(options.output)
     format = options.format or (output_format(output, "-o") if output else "text")
     _check(options, output, format)
+    gc.set_threshold(50_000)  # Batches hold many tuples and no cycles.
     detailed = options.explain or options.dedupe or format != "text"
     try:
         with (

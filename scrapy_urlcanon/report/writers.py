@@ -8,7 +8,7 @@ from typing import TextIO
 from urllib.parse import quote
 
 from ..url.display import printable
-from .report import Report, Row, Verdict
+from .report import Basics, Report, Row, Verdict
 
 _PLAIN = ("False", "True")
 _VALID_IN_COLOUR = ("\x1b[1;31mFalse\x1b[0m", "\x1b[32mTrue\x1b[0m")
@@ -17,26 +17,30 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
-def _five_lines(rows: Iterable[tuple[str, bool, str, bool, bool]], colour: bool) -> list[str]:
+def _five_lines(rows: list[Basics], irregular: Iterable[int], colour: bool) -> list[str]:
+    for at in irregular:
+        source, valid, canonical, source_unique, canonical_unique = rows[at]
+        rows[at] = printable(source), valid, printable(canonical), source_unique, canonical_unique
     valid_is, unique_is = (_VALID_IN_COLOUR, _UNIQUE_IN_COLOUR) if colour else (_PLAIN, _PLAIN)
+    middles = [f"\nValid: {word}\nCanonical:" for word in valid_is]
+    ends = [
+        [f"\nSource unique: {a}\nCanonicalized URL unique: {b}\n" for b in unique_is]
+        for a in unique_is
+    ]
     return [
-        f"Source: {source if source.isprintable() else printable(source)}\n"
-        f"Valid: {valid_is[valid]}\n"
-        f"Canonical:{canonical and ' '}{canonical if canonical.isprintable() else printable(canonical)}\n"
-        f"Source unique: {unique_is[source_unique]}\n"
-        f"Canonicalized URL unique: {unique_is[canonical_unique]}\n"
-        for source, valid, canonical, source_unique, canonical_unique in rows
+        f"Source: {source}{middles[valid]}{canonical and ' '}{canonical}{ends[a][b]}"
+        for source, valid, canonical, a, b in rows
     ]
 
 
 def write_text(report: Report, out: TextIO, colour: bool) -> None:
     for batch in report.batches():
-        out.write("".join(_five_lines(report.basics(batch), colour)))
+        out.write("".join(_five_lines(list(report.basics(batch)), batch.irregular, colour)))
 
 
 def write_explained(batches: Iterable[list[Row]], out: TextIO, colour: bool) -> None:
     for rows in batches:
-        fives = _five_lines([row[:5] for row in rows], colour)
+        fives = _five_lines([row[:5] for row in rows], range(len(rows)), colour)
         out.write(
             "".join([five + _explanation(row) for five, row in zip(fives, rows, strict=True)])
         )

@@ -4,8 +4,6 @@ import heapq
 import marshal
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import repeat
 from operator import itemgetter
 
 from xxhash import xxh3_128_digest
@@ -14,8 +12,11 @@ _BUFFERED = 100_000
 _LARGEST = 20
 
 
-def digests(texts: Iterable[str]) -> Iterator[bytes]:
-    return map(xxh3_128_digest, map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass")))
+def digests(texts: list[str]) -> list[bytes]:
+    try:
+        return list(map(xxh3_128_digest, map(str.encode, texts)))
+    except UnicodeEncodeError:
+        return [xxh3_128_digest(text.encode("utf-8", "surrogatepass")) for text in texts]
 
 
 class Repeats:
@@ -33,7 +34,7 @@ class Repeats:
         #: The most frequent of the repeated digests, with their counts.
         self.largest: list[tuple[bytes, int]] = []
 
-    def add_all(self, texts: Iterable[str]) -> None:
+    def add_all(self, texts: list[str]) -> None:
         piles = self._piles
         for key in digests(texts):
             piles[key[0]].append(key)
@@ -55,7 +56,7 @@ class Repeats:
                 self.repeated.update(map(itemgetter(0), again))
                 self.largest = heapq.nlargest(_LARGEST, self.largest + again, key=itemgetter(1))
 
-    def once(self, texts: Iterable[str]) -> list[bool]:
+    def once(self, texts: list[str]) -> list[bool]:
         repeated = self.repeated
         return [key not in repeated for key in digests(texts)]
 
