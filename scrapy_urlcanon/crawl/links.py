@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
@@ -120,8 +121,10 @@ class LinkExtractor(LxmlLinkExtractor):
                     if target == target.rstrip():
                         done.add(target + "#")
                     continue
-                if self.matches(url):
-                    done.add(bare)
+                # The patterns may yet refuse this link for its fragment, and take another.
+                with suppress(ValueError):
+                    if self.matches(url):
+                        done.add(bare)
             text = _text_of(element) if len(element) else element.text or ""
             links.append(Link(url, str(text), nofollow=rel_has_nofollow(element.get("rel"))))
         return parser._deduplicate_if_needed(links)

@@ -8,6 +8,7 @@ from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
 from scrapy.spiders import SitemapSpider
 from scrapy.utils.request import fingerprint
 
+from scrapy_urlcanon.url.options import OptionError
 from scrapy_urlcanon.url.parts import MAX_LENGTH
 
 from ..harness import ADDON, DUPEFILTER, MIDDLEWARE, OFFLINE, Follower, crawl, page, redirect
@@ -174,8 +175,10 @@ def test_settings(settings, targets, count):
     ],
 )
 def test_a_wrong_setting_stops_the_crawl(site, setup, settings, hint):
-    with pytest.raises(ValueError, match=hint):
+    with pytest.raises((ValueError, RuntimeError)) as raised:
         crawl(site, setup, settings)
+    # Scrapy 2.14 trips while it closes a crawl whose dupefilter never opened.
+    assert hint in str(raised.value if raised.type is OptionError else raised.value.__context__)
     assert not site.hits
 
 
@@ -308,6 +311,7 @@ def test_the_files_pipeline_and_the_spider_each_get_their_download(site, tmp_pat
 
 @pytest.mark.parametrize("extension", ["html", "csv", "jsonl", "txt"])
 @pytest.mark.parametrize("setup", [ADDON, DUPEFILTER])
+@pytest.mark.skipif(not traps.FETCHES_CREDENTIALS, reason="not in this Scrapy")
 def test_the_crawls_report_and_log_hide_passwords(serve, tmp_path, caplog, extension, setup):
     caplog.set_level(logging.DEBUG, "scrapy_urlcanon")
     site, path = serve({}), tmp_path / "new" / f"report.{extension}"
