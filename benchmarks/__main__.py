@@ -131,6 +131,16 @@ class Bench:
         self.compare(
             "link-heavy crawl, with our extractor", "CPU seconds", self._crawls(self.site, fast), 2
         )
+        plain = {
+            "stock Scrapy": [{}, "scrapy.linkextractors", False],
+            "ours": [ADDON, "scrapy.linkextractors", False],
+        }
+        runs = self._crawls(
+            self.site, plain | {"ours, with our extractor": [ADDON, "scrapy_urlcanon", False]}
+        )
+        self.compare("link-heavy crawl, no CrawlSpider", "CPU seconds", runs, 2, charted=False)
+        runs = self._crawls(f"{self.local}/tree/0.html", plain)
+        self.compare("no duplicate links, no CrawlSpider", "CPU seconds", runs, 5, charted=False)
         del setups["duplicate-url-discarder"]
         for site, work in (
             ("tree", "crawl with no duplicate links"),

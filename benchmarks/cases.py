@@ -128,20 +128,31 @@ def memory(settings, path, size):
     return grown / size
 
 
-def crawl(settings, url, extractor="scrapy.linkextractors"):
+def crawl(settings, url, extractor="scrapy.linkextractors", with_rules=True):
     """Seconds of CPU, seconds of wall time, and pages."""
+    from scrapy import Request, Spider
     from scrapy.crawler import AsyncCrawlerProcess
+    from scrapy.http import HtmlResponse
     from scrapy.spiders import CrawlSpider, Rule
 
     _offline_tldextract()
     links = import_module(extractor).LinkExtractor(allow="^" + url.rpartition("/")[0])
-    spider = type(
-        "Bench", (CrawlSpider,), {"name": "bench", "start_urls": [url], "rules": [Rule(links)]}
-    )
+
+    class Ruled(CrawlSpider):
+        name = "bench"
+        rules = [Rule(links)]
+
+    class Plain(Spider):
+        name = "bench"
+
+        def parse(self, response):
+            if isinstance(response, HtmlResponse):
+                yield from (Request(link.url) for link in links.extract_links(response))
+
     process = AsyncCrawlerProcess(QUIET | settings)
-    crawler = process.create_crawler(spider)
+    crawler = process.create_crawler(Ruled if with_rules else Plain)
     cpu, wall = time.process_time(), time.perf_counter()
-    process.crawl(crawler)
+    process.crawl(crawler, start_urls=[url])
     process.start()
     pages = crawler.stats.get_value("downloader/response_status_count/200")
     return time.process_time() - cpu, time.perf_counter() - wall, pages

@@ -4,21 +4,28 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 from weakref import WeakKeyDictionary
 
+import scrapy
 from lxml import etree
 from scrapy import Selector
 from scrapy.http import Response, TextResponse
 from scrapy.link import Link
-from scrapy.linkextractors.lxmlhtml import XHTML_NAMESPACE, LxmlLinkExtractor
+from scrapy.linkextractors.lxmlhtml import (
+    XHTML_NAMESPACE,
+    LxmlLinkExtractor,
+    LxmlParserLinkExtractor,
+)
 from scrapy.spiders import CrawlSpider
 from scrapy.utils.misc import rel_has_nofollow
 from w3lib.html import HTML5_WHITESPACE
 from w3lib.url import safe_url_string
 
+#: The newest Scrapy whose links the tests have compared with ours.
+_LAST_COMPARED = (2, 20)
 _CACHED = 16384
 _LONGEST_CACHED = 512
 _UNPROCESSED = LxmlLinkExtractor().link_extractor.process_attr
@@ -64,30 +71,10 @@ def _resolve(
 _resolve_cached = lru_cache(maxsize=_CACHED)(_resolve)
 
 
-class LinkExtractor(LxmlLinkExtractor):
-    """Takes Scrapy's arguments and returns its ``Link`` objects.
-
-    With ``unique=True`` it also leaves out links that the crawl is sure to drop.
-    """
+class _Caching(LxmlLinkExtractor):
+    """With no outlook, it returns exactly Scrapy's links."""
 
     _outlook: Outlook | None = None
-
-    def extract_links(self, response: TextResponse) -> list[Link]:
-        outlook = Outlook() if response.request is None else OUTLOOKS.get(response)
-        if (
-            not self.link_extractor.unique
-            or self.restrict_text
-            or (outlook and self in outlook.hooked)
-        ):
-            outlook = None
-        # Any other caller may want a known link for something else than a request.
-        if outlook and sys._getframe(1).f_code is not CrawlSpider._requests_to_follow.__code__:
-            outlook = outlook._replace(is_known=None)
-        self._outlook = outlook
-        try:
-            return super().extract_links(response)
-        finally:
-            self._outlook = None
 
     def _extract_links(self, selector: Selector, page: str, encoding: str, base: str) -> list[Link]:
         parser, outlook = self.link_extractor, self._outlook
@@ -148,3 +135,41 @@ class LinkExtractor(LxmlLinkExtractor):
             for element in root.iter(wanted)
             if (href := element.get(name)) is not None
         )
+
+
+class LinkExtractor(_Caching):
+    """Takes Scrapy's arguments and returns its ``Link`` objects.
+
+    With ``unique=True`` it also leaves out links that the crawl is sure to drop.
+    """
+
+    def extract_links(self, response: TextResponse) -> list[Link]:
+        outlook = Outlook() if response.request is None else OUTLOOKS.get(response)
+        if (
+            not self.link_extractor.unique
+            or self.restrict_text
+            or (outlook and self in outlook.hooked)
+        ):
+            outlook = None
+        # Any other caller may want a known link for something else than a request.
+        if outlook and sys._getframe(1).f_code is not CrawlSpider._requests_to_follow.__code__:
+            outlook = outlook._replace(is_known=None)
+        self._outlook = outlook
+        try:
+            return super().extract_links(response)
+        finally:
+            self._outlook = None
+
+
+def cached(extractor: Any) -> Any:
+    """For Scrapy's own extractor, a quicker one with the same results. Any other stays."""
+    if (
+        scrapy.version_info[:2] > _LAST_COMPARED
+        or type(extractor) is not LxmlLinkExtractor
+        or type(parser := extractor.link_extractor) is not LxmlParserLinkExtractor
+        or {type(parser.scan_tag), type(parser.scan_attr)} != {partial}
+    ):
+        return extractor
+    twin = _Caching.__new__(_Caching)
+    twin.__dict__ = extractor.__dict__  # What the spider changes later reaches both.
+    return twin

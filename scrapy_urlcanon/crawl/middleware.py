@@ -15,7 +15,7 @@ from scrapy.utils.conf import build_component_list
 from ..url.parts import DEFAULT_PORTS, InvalidURL, split
 from .dupefilter import UrlCanonDupeFilter
 from .keys import is_ours
-from .links import OUTLOOKS, Outlook
+from .links import OUTLOOKS, Outlook, cached
 from .session import Session
 from .stores import REDIS_SCHEDULER, lineage
 from .ticket import ORIGINAL, TICKET
@@ -33,6 +33,8 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         crawler.signals.connect(self._opened, signals.spider_opened)
 
     def _opened(self, spider: Spider) -> None:
+        for rule in _rules_of(spider):
+            rule.link_extractor = cached(rule.link_extractor)
         engine: Any = self.crawler.engine
         scheduler = getattr(engine, "scheduler", None)
         if scheduler is None:  # Scrapy 2.14 has no public name for it.
@@ -63,9 +65,8 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         normalizer = session.config.normalizer
         hooked = [
             rule.link_extractor
-            for rule in getattr(spider, "_rules", ())
-            if isinstance(rule, Rule)
-            and (rule.process_links, rule.process_request)
+            for rule in _rules_of(spider)
+            if (rule.process_links, rule.process_request)
             != (plain.process_links, plain.process_request)
         ]
         alone &= getattr(type(spider), "_build_request", None) is CrawlSpider._build_request
@@ -130,3 +131,8 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
             rewritten.meta[ORIGINAL] = request.url
             return rewritten
         return rewritten if session.judge.stand_by(request, rewritten) else request
+
+
+def _rules_of(spider: Spider) -> list[Rule]:
+    """A CrawlSpider's own copies of its rules."""
+    return [rule for rule in getattr(spider, "_rules", ()) if isinstance(rule, Rule)]

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from scrapy.http import HtmlResponse, XmlResponse
@@ -6,6 +7,7 @@ from scrapy.linkextractors import LinkExtractor as ScrapyExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
 from scrapy_urlcanon import LinkExtractor
+from scrapy_urlcanon.crawl.links import cached
 
 from ..harness import ADDON, Follower, crawl, page
 
@@ -70,6 +72,7 @@ def test_the_same_links_as_scrapy(arguments):
         ours, theirs = (
             outcome(cls(**arguments), response) for cls in (LinkExtractor, ScrapyExtractor)
         )
+        assert outcome(cached(ScrapyExtractor(**arguments)), response) == theirs
         if isinstance(theirs, list):
             assert {link.url.partition("#")[0] for link in ours} == {
                 link.url.partition("#")[0] for link in theirs
@@ -134,3 +137,24 @@ def test_a_rules_hooks_see_every_link(serve):
 def test_without_the_addon_it_leaves_nothing_out(serve):
     response = crawl(serve({"*": page("p", "/#a", "/#b")}), spider=Follower).spider.responses[0]
     assert LinkExtractor().extract_links(response) == ScrapyExtractor().extract_links(response)
+
+
+def test_scrapys_extractor_gives_the_same_requests_under_the_addon(serve):
+    class Own(ScrapyExtractor):
+        def extract_links(self, response):
+            return []
+
+    class Crawler(CrawlSpider):
+        name = "crawler"
+        rules = [Rule(ScrapyExtractor()), Rule(Own())]
+
+        def parse_start_url(self, response):
+            self.rules[0].link_extractor.deny_res = [re.compile("private")]
+            return []
+
+    site = serve({"*": page("p", "/p#a", "/p#b", "/q", "/private")})
+    ours, stock = (crawl(site, settings, spider=Crawler) for settings in (ADDON, {}))
+    assert ours.requests == stock.requests == 3
+    assert ours.stats["dupefilter/filtered"] == stock.stats["dupefilter/filtered"] == 7
+    assert type(Crawler.rules[0].link_extractor) is ScrapyExtractor
+    assert type(ours.spider._rules[1].link_extractor) is Own
