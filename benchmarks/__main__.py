@@ -1,6 +1,7 @@
 """Runs each piece of work with this add-on and with its peers, one after another."""
 
 import argparse
+import compileall
 import json
 import os
 import shutil
@@ -64,6 +65,7 @@ class Bench:
         self.site = options.site or f"{local}/linked/0.html"
         self.ratios = {}
         inputs.write_site(folder / "linked", 500, 200)
+        inputs.write_site(folder / "text", 2000, 0, paragraphs=300)
         inputs.write_site(folder / "tree", 3000, 0)
         inputs.write_site(folder / "queries", 3000, 0, "?lang=en&view=full")
 
@@ -140,14 +142,17 @@ class Bench:
         )
         self.compare("link-heavy crawl, no CrawlSpider", "CPU seconds", runs, 2, charted=False)
         runs = self._crawls(f"{self.local}/tree/0.html", plain)
-        self.compare("no duplicate links, no CrawlSpider", "CPU seconds", runs, 5, charted=False)
+        self.compare(
+            "no duplicate links, tiny pages, no CrawlSpider", "CPU seconds", runs, 5, charted=False
+        )
         del setups["duplicate-url-discarder"]
         for site, work in (
-            ("tree", "crawl with no duplicate links"),
+            ("text", "no duplicate links, 20 KB pages"),
+            ("tree", "no duplicate links, tiny pages"),
             ("queries", "the same, each URL with a query"),
         ):
             runs = self._crawls(f"{self.local}/{site}/0.html", setups)
-            self.compare(work, "CPU seconds", runs, 5, charted=site == "tree")
+            self.compare(work, "CPU seconds", runs, 5, charted=site != "queries")
 
     def _file(self, name, size):
         return inputs.write(self.folder / name, inputs.many(self.list, size))
@@ -260,6 +265,8 @@ def main():
     parser.add_argument("--full", action="store_true", help="also measure ten million URLs")
     parser.add_argument("--chart", type=Path, help="write the ratios to this SVG file")
     options = parser.parse_args()
+    # pip has compiled the peers, and an editable install leaves ours as source.
+    compileall.compile_dir(Path(__file__).parent.parent / "scrapy_urlcanon", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "http.server", "PORT", "-b", "127.0.0.1", "-d", folder]
         with serving(*command) as port:

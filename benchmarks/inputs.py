@@ -60,14 +60,15 @@ def write(path, urls):
     return path
 
 
-def write_site(folder, pages, links, query=""):
+def write_site(folder, pages, links, query="", paragraphs=0):
     """A tree of static pages, each with ``links`` more links to pages that others link to."""
     rng = random.Random(1)
     folder.mkdir()
+    text = "<p>A line of <b>ordinary</b> length, with <i>some</i> markup.</p>" * paragraphs
     for n in range(pages):
         children = [f"{child}.html{query}" for child in range(4 * n + 1, min(4 * n + 5, pages))]
         others = [f"{rng.randrange(40)}.html#part-{rng.randrange(30)}" for _ in range(links)]
         anchors = "".join(
             f'<p>Some words on <a href="{href}">this</a>.' for href in children + others
         )
-        (folder / f"{n}.html").write_text(f"<!doctype html><h1>Page {n}</h1>{anchors}")
+        (folder / f"{n}.html").write_text(f"<!doctype html><h1>Page {n}</h1>{text}{anchors}")

@@ -71,6 +71,18 @@ def _resolve(
 _resolve_cached = lru_cache(maxsize=_CACHED)(_resolve)
 
 
+@lru_cache(maxsize=64)
+def _wanted(scan_tag: Any, scan_attr: Any) -> tuple[list[str], str]:
+    """The tags for lxml to pick, and their one attribute. No tags where it isn't so simple."""
+    tags, attributes = scan_tag.args[0], list(filter(scan_attr, scan_attr.args[0]))
+    if len(attributes) != 1 or not all(map(_is_name, [*tags, *scan_attr.args[0]])):
+        return [], ""
+    spaces = ("", XHTML_NAMESPACE)
+    return [f"{{{space}}}{tag}" for tag in filter(scan_tag, tags) for space in spaces], attributes[
+        0
+    ]
+
+
 class _Caching(LxmlLinkExtractor):
     """With no outlook, it returns exactly Scrapy's links."""
 
@@ -119,20 +131,12 @@ class _Caching(LxmlLinkExtractor):
     def _hrefs(self, root: Any) -> Iterator[tuple[Any, str]]:
         """Like Scrapy's own walk, but lxml picks out the elements."""
         parser: Any = self.link_extractor
-        tags, attributes = parser.scan_tag.args[0], parser.scan_attr.args[0]
-        if not all(map(_is_name, tags | attributes)) or len(attributes) != 1:
+        tags, name = _wanted(parser.scan_tag, parser.scan_attr)
+        if not tags:
             return ((element, value) for element, _, value in parser._iter_links(root))
-        (name,) = attributes
-        wanted = [
-            f"{{{space}}}{tag}"
-            for tag in filter(parser.scan_tag, tags)
-            for space in ("", XHTML_NAMESPACE)
-        ]
-        if not wanted or not parser.scan_attr(name):
-            return iter(())
         return (
             (element, href)
-            for element in root.iter(wanted)
+            for element in root.iter(tags)
             if (href := element.get(name)) is not None
         )
 

@@ -28,6 +28,7 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         super().__init__(crawler)
         self._session = Session.of(crawler)
         self._session.has_middleware = True
+        self._session.config.normalizer.cache_keys()
         self._drops_early = False
         self._outlook: Outlook | None = None
         crawler.signals.connect(self._opened, signals.spider_opened)
