@@ -133,6 +133,8 @@ class Bench:
         self.compare(
             "link-heavy crawl, with our extractor", "CPU seconds", self._crawls(self.site, fast), 2
         )
+        runs = self._crawls(self.site, setups | {"ours, with our extractor": fast["ours"]}, 3)
+        self.compare("link-heavy crawl, peak memory", "MB", runs, charted=False)
         plain = {
             "stock Scrapy": [{}, "scrapy.linkextractors", False],
             "ours": [ADDON, "scrapy.linkextractors", False],

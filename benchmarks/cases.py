@@ -129,7 +129,7 @@ def memory(settings, path, size):
 
 
 def crawl(settings, url, extractor="scrapy.linkextractors", with_rules=True):
-    """Seconds of CPU, seconds of wall time, and pages."""
+    """Seconds of CPU, seconds of wall time, pages, and peak megabytes."""
     from scrapy import Request, Spider
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy.http import HtmlResponse
@@ -155,7 +155,8 @@ def crawl(settings, url, extractor="scrapy.linkextractors", with_rules=True):
     process.crawl(crawler, start_urls=[url])
     process.start()
     pages = crawler.stats.get_value("downloader/response_status_count/200")
-    return time.process_time() - cpu, time.perf_counter() - wall, pages
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return time.process_time() - cpu, time.perf_counter() - wall, pages, peak
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ class Answers:
             if response.status in _GONE:
                 self._witness.observe(scope, Page(url), full)
             self.failed(request)
-        self._judge.review_changes()
+        self._judge.backlog.review_changes()
 
     def _observe(
         self, scope: str, page: Page, full: str, response: Response, request: Request
@@ -92,7 +92,7 @@ class Answers:
     def failed(self, request: Request) -> None:
         meta = request.meta
         if TICKET in meta:
-            self._judge.free(Ticket(*meta.pop(TICKET)).claims)
+            self._judge.backlog.free(Ticket(*meta.pop(TICKET)).claims)
         if original := meta.pop(ORIGINAL, None):
             fresh = {
                 key: value

@@ -63,8 +63,8 @@ class UrlCanonDupeFilter(BaseDupeFilter):
         # A redirect may come back to a spelling that was held, but not to one that went out.
         if not judge.is_known(request, held=TICKET not in request.meta):
             return judge.drops(request)
-        if judge.merging:
-            judge.merging = False
+        if session.witness.merging:
+            session.witness.merging = False
             logger.info(
                 "The project's dupefilter tells equal URLs apart, so it alone decides from now on."
             )

@@ -1,19 +1,15 @@
 """Judge: decides which requests go out, which wait and which are dropped.
 
 Nothing but an exact duplicate is dropped until another spelling has succeeded
-or a few have had their turn. What is dropped on a guess stays on the shelf.
+or a few have had their turn. What is dropped on a guess stays in the backlog.
 """
 
-import json
 from collections.abc import Callable
-from itertools import islice
-from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from ..evidence.ledger import Trial, kind_of
-from ..evidence.rule import name_from_json
+from ..evidence.ledger import kind_of
 from ..evidence.witness import Match, Witness
 from ..seen.marks import (
     CLAIMED,
@@ -31,7 +27,7 @@ from ..seen.store import Store
 from ..url.normalizer import Normalizer
 from ..url.parts import InvalidURL
 from ..url.rules import RULES
-from ..url.sites import address_of
+from .backlog import Backlog
 from .keys import Keyer, Keys
 from .revisits import Revisits
 from .score import Score
@@ -44,8 +40,6 @@ DUPLICATE = "duplicate"
 _KNOWN = SEEN | HELD
 _CLAIM = CLAIMED | TRIED
 _REASONS = (DUPLICATE, *RULES, "learned")
-_WAIT, _DROP = "wait ", "drop "
-_SWEEP_BATCH = 1000
 
 
 class Judge:
@@ -63,17 +57,14 @@ class Judge:
         self._keyer = keyer
         self._store = store
         self._marks = store.marks
-        self._shelf = store.shelf
         self._witness = witness
         self._score = score
         self._schedule = schedule
         # Under a depth limit, a page fetched deeper down leads to fewer pages.
         self._depth_matters = crawler.settings.getint("DEPTH_LIMIT") > 0
         self._revisits = Revisits(crawler, store.shared)
-        self._released = 0
-        #: False where only exact duplicates can safely be dropped.
-        self.merging = True
-        #: The request that is on its way from the shelf to the scheduler.
+        self.backlog = Backlog(store, witness, self._retry)
+        #: The request that is on its way from the backlog to the scheduler.
         self.granted: Request | None = None
         #: The rule behind the last drop.
         self.reason = DUPLICATE
@@ -82,7 +73,9 @@ class Judge:
         """Whether this very spelling has gone out before, or been ``held``."""
         exact, page, _, _ = self._keyer.keys(request)
         self.reason = DUPLICATE
-        return bool(self._marks.peek(exact) & (_KNOWN if held and page and self.merging else SEEN))
+        return bool(
+            self._marks.peek(exact) & (_KNOWN if held and page and self._witness.merging else SEEN)
+        )
 
     def is_known_url(self, url: str) -> bool:
         """``is_known`` for a plain GET request that nobody need build."""
@@ -103,7 +96,7 @@ class Judge:
             return bool(self._see(exact) & SEEN)
         if TICKET in meta:
             return self._drops_hop(request, keys)
-        if not self.merging:
+        if not self._witness.merging:
             claimed, old = False, self._see(exact) & SEEN
         elif page == exact:
             old = self._marks.add(exact, SEEN | _CLAIM, 0, _KNOWN | TRIED)
@@ -136,11 +129,11 @@ class Judge:
         redirect = meta.get("redirect_urls", [None])[-1] == ticket.url
         if redirect:
             self._witness.redirected(scopes[1], self._keyer.page_url(ticket.url), url)
-            self.review_changes()
+            self.backlog.review_changes()
         old = self._see(exact)
         if old & SEEN or (repeat and not old & HELD):
             if not (redirect and self._revisits.allow(request, ticket.chain.count(exact))):
-                self.free(ticket.claims)
+                self.backlog.free(ticket.claims)
                 self.reason = DUPLICATE
                 return True
         elif redirect and self._drops_to_twin(request, keys, ticket):
@@ -159,18 +152,18 @@ class Judge:
             return False
         del request.meta[TICKET]
         if dropped := self._drops_on(match, request, exact, url):
-            self.free(ticket.claims)
+            self.backlog.free(ticket.claims)
             self.reason = "learned"
         return dropped
 
     def _match(self, request: Request, scopes: Scopes, url: str) -> Match | None:
-        return self._witness.match(scopes[1], url, self.depth(request)) if self.merging else None
+        return self._witness.match(scopes[1], url, self.depth(request))
 
     def _drops_on(self, match: Match, request: Request, exact: bytes, url: str) -> bool:
         """Drop a request whose twin has succeeded, unless it must go out as a check."""
         if self._witness.check_is_due(url, match):
             return False
-        if not self._shelf.put(_drop_topic(url, match.trials), request):
+        if not self.backlog.keep(request, url, match.trials):
             return False
         match.trials[0].saved += 1
         return self._save(request, exact, kind_of(match.trials[0].name))
@@ -186,7 +179,7 @@ class Judge:
         """Judge a spelling that is new by the exact key. Gives a ticket to one that goes out."""
         exact, page, scopes, _ = keys
         claims = exact if claimed else b""
-        if page and self.merging and not claimed:
+        if page and self._witness.merging and not claimed:
             old = self._marks.add(page, _CLAIM, 0, CLAIMED | DONE)
             claims = b"" if old & (CLAIMED | DONE) else page
             if old & DONE:
@@ -195,7 +188,7 @@ class Judge:
                         request, exact, self._rule(request.url, _REASONS[old >> RULE_SHIFT])
                     )
             elif old & TRIED and fresh and not self._take_turn(page, request):
-                self.free(claims)
+                self.backlog.free(claims)
                 return self._save(request, exact, self._rule(request.url))
             elif old & CLAIMED and self._hold(request, exact, page):
                 return True
@@ -229,14 +222,14 @@ class Judge:
                 dropped = self._hold(request, exact, key)
         if dropped:
             reason = self.reason
-            self.free(ticket.claims)
+            self.backlog.free(ticket.claims)
             self.reason = reason
         else:
             request.meta[TICKET] = tuple(ticket)
         return dropped
 
     def _hold(self, request: Request, exact: bytes, key: bytes) -> bool:
-        if not self._shelf.put(_WAIT + key.hex(), request):
+        if not self.backlog.wait(request, key):
             return False
         self._marks.add(exact, HELD, SEEN)
         self.reason = self._rule(request.url)
@@ -303,26 +296,16 @@ class Judge:
         for key in each_key(claims if page in claims else claims + page):
             if key != page:
                 self._marks.add(key, 0, CLAIMED)
-            self._review(_WAIT + key.hex())
+            self.backlog.wake(key)
 
-    def free(self, claims: bytes) -> None:
-        """A chain has ended with no page: what waited for it is judged again."""
-        for key in each_key(claims):
-            self._marks.add(key, 0, CLAIMED)
-            self._review(_WAIT + key.hex())
-
-    def _review(self, topic: str) -> None:
-        for request in self._shelf.take(topic):
-            self._retry(request)
-
-    def _retry(self, request: Request, as_check: bool = False) -> None:
+    def _retry(self, request: Request, as_check: bool) -> bool:
         keys = exact, _, scopes, _ = self._keyer.keys(request)
         if self._see(exact) & SEEN:
-            return
+            return False
         if as_check:
             request.meta[TICKET] = request.url, scopes, exact, b"", True
         elif self._sets_aside(request, keys, claimed=False, fresh=False):
-            return
+            return False
         standby = request.meta.pop(STANDBY, False)
         self.granted = request
         try:
@@ -330,67 +313,11 @@ class Judge:
         except RuntimeError:  # The engine is closing. The next run will find it waiting.
             del request.meta[TICKET]
             self._hold(request, exact, exact)
-        else:
-            self._score.released(request.url, was_filtered=not standby)
-            self._released += 1
+            return False
         finally:
             self.granted = None
-
-    def review_changes(self) -> None:
-        """Schedule what a rule had dropped before it was withdrawn."""
-        if not self._witness.ledger.changed:
-            return
-        for trial in self._witness.take_changes():
-            if trial.state == "refuted":
-                trial.saved = 0
-                for topic in self._shelf.topics(f"{_DROP}{trial.site.removeprefix('www.')} "):
-                    if self._trials_behind(topic) is None:
-                        self._review(topic)
-
-    def _trials_behind(self, topic: str) -> list[Trial] | None:
-        """The rules on which a topic's drops rest; None unless all are still in force."""
-        origin, names = json.loads(topic.split(" ", 2)[2])
-        in_force = self._witness.in_force(origin) if self.merging else {}
-        trials = [in_force.get(name_from_json(name)) for name in names]
-        return None if None in trials else [trial for trial in trials if trial]
-
-    def sweep(self) -> bool:
-        """With nothing under way, whatever still waits is waiting for a request that failed unseen.
-
-        Returns whether it scheduled anything.
-        """
-        before = self._released
-        while self._released == before and (
-            topics := list(islice(self._shelf.topics(_WAIT), _SWEEP_BATCH))
-        ):
-            for topic in topics:
-                self._marks.add(bytes.fromhex(topic.removeprefix(_WAIT)), 0, CLAIMED)
-            for topic in topics:
-                self._review(topic)
-        if self._released == before:
-            self._check_last_drops()
-        return self._released > before
-
-    def _check_last_drops(self) -> None:
-        checked: list[Trial] = []
-        for topic in self._shelf.topics(_DROP):
-            trials = self._trials_behind(topic)
-            if trials is None:
-                self._review(topic)
-            elif any(trial.unchecked for trial in trials) and (
-                request := self._shelf.take_last(topic)
-            ):
-                checked += trials
-                trials[0].saved -= 1
-                self._retry(request, as_check=True)
-        for trial in checked:
-            trial.unchecked = False
-
-
-def _drop_topic(url: str, trials: list[Trial]) -> str:
-    address = address_of(url)
-    details: list[Any] = [f"http://{address}/", [trial.name for trial in trials]]
-    return f"{_DROP}{address.removeprefix('www.')} {json.dumps(details)}"
+        self._score.released(request.url, was_filtered=not standby)
+        return True
 
 
 def _at_depth(page: bytes, depth: int) -> bytes:

@@ -123,13 +123,13 @@ class Session:
     def _sync(self) -> None:
         self.witness.ledger.replay(self.store.sync(busy=not self._idle))
         if self.store.mixed_rules:
-            self.judge.merging = False
-        self.judge.review_changes()
+            self.witness.merging = False
+        self.judge.backlog.review_changes()
 
     def _went_idle(self) -> None:
         self._idle = True
         self._tick()
-        if self.store.others_busy() or self.judge.sweep():
+        if self.store.others_busy() or self.judge.backlog.sweep():
             raise DontCloseSpider
 
     def end(self) -> None:

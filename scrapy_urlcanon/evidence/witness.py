@@ -42,6 +42,8 @@ class Witness:
         self._normalizer = normalizer
         self._pages = store.pages
         self.learn = learn
+        #: False where only exact duplicates can safely be dropped.
+        self.merging = True
         self.ledger = Ledger(store)
         self.learner = Learner(self.ledger)
         # The pages with a look, which a new rule must find under its new key.
@@ -63,7 +65,7 @@ class Witness:
 
     def in_force(self, url: str) -> Mapping[Name, Trial]:
         """The rules that may drop this URL."""
-        trials = self.confirmed(url)
+        trials = self.confirmed(url) if self.merging else {}
         if not trials:
             return trials
         profile = self._normalizer.profile(url)

@@ -13,6 +13,8 @@ _DELIMITERS = "\t,;|"
 #: How far down the header may stand.
 _SAMPLE = 200
 _BATCH = 4096
+#: What spreadsheets and Markdown put below a table.
+_FOOTERS = frozenset(["total", "totals", "total:", "subtotal", "grand total", "```"])
 
 
 class Layout(NamedTuple):
@@ -42,7 +44,7 @@ def read_table(source: Source, column: str | None) -> Iterator[list[str]]:
                 raise csv.Error(
                     f"more cells than the header has; put quotes around cells with {layout.delimiter!r}"
                 )
-            if len(row) > at and row not in header:
+            if len(row) > at and row not in header and row[at].strip().lower() not in _FOOTERS:
                 if "\n" in row[at] and "\n" in row[at].strip():
                     raise csv.Error("a URL spans lines; is a closing quote missing?")
                 cells.append(row[at])

@@ -36,6 +36,7 @@ FORMS = {
     "frog.csv": table(",", "Address", '"Internal - All"\n\n'),
     "titled.csv": table(",", "Link", "URL\n"),
     "unicode.tsv": table("\t", "loc").encode("utf-16"),
+    "summed.csv": table(",") + ",Grand Total,3\n",
     "one.csv": "url\n" + LIST,
     "bare.csv": "".join(f'"{url}"\n' for url in URLS),
     "nameless.csv": "".join(f'200,"{url}"\n' for url in URLS),
