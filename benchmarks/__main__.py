@@ -228,6 +228,9 @@ class Bench:
                 "request_seen", {"RFPDupeFilter": extra(), "ours": ADDON | extra()}, 200_000
             )
             self.compare(f"request_seen with {name}", "µs a URL", runs, charted=False)
+        setups = {"stock Scrapy": [FINGERPRINTER], "ours": [ADDON | FINGERPRINTER]}
+        runs = self._crawls(self.site, setups)
+        self.compare("link-heavy crawl, custom fingerprinter", "CPU seconds", runs, charted=False)
 
     def redis(self):
         if not shutil.which("redis-server"):

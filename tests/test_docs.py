@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from scrapy_urlcanon.crawl.settings import NAMES, Config
+from scrapy_urlcanon.evidence.rulefile import RuleFile
 from scrapy_urlcanon.url import rules
 
 from .harness import ROOT
@@ -45,6 +46,12 @@ def test_settings_in_the_docs_are_accepted():
     assert [
         name for name in NAMES if name not in (ROOT / "docs" / "settings.rst").read_text("utf-8")
     ] == []
+
+
+def test_the_rules_file_in_the_docs_loads(tmp_path):
+    path = tmp_path / "rules.json"
+    path.write_text(re.findall(r"code:: json\n\n((?:    .*\n)+)", TEXT)[0])
+    assert [len(RuleFile(path, must_exist=True).rules(on)) for on in (True, False)] == [3, 1]
 
 
 def rule_table():

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 
+from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy_redis.connection import get_redis_from_settings
 
@@ -40,6 +41,9 @@ class Recorder(Follower):
 
 
 def main(settings, out, **arguments):
+    if arguments.get("together"):
+        # An idle worker looks at the queue every five seconds, and could miss a whole short crawl.
+        ExecutionEngine._SLOT_HEARTBEAT_INTERVAL = 0.05
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(Recorder)
     with open(out, "w") as file:

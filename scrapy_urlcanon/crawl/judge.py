@@ -77,6 +77,11 @@ class Judge:
             self._marks.peek(exact) & (_KNOWN if held and page and self._witness.merging else SEEN)
         )
 
+    def is_repeat(self, request: Request) -> bool:
+        """Whether this very spelling has gone out. It asks a custom fingerprinter only once."""
+        self.reason = DUPLICATE
+        return bool(self._marks.peek(self._keyer.exact(request)) & SEEN)
+
     def is_known_url(self, url: str) -> bool:
         """``is_known`` for a plain GET request that nobody need build."""
         try:
@@ -85,10 +90,8 @@ class Judge:
             return False
 
     def drops(self, request: Request) -> bool:
-        if self._keyer.fingerprint and TICKET not in request.meta:
-            self.reason = DUPLICATE
-            if self._marks.peek(self._keyer.exact(request)) & SEEN:
-                return True
+        if self._keyer.fingerprint and TICKET not in request.meta and self.is_repeat(request):
+            return True
         keys = exact, page, scopes, _ = self._keyer.keys(request)
         self.reason = DUPLICATE
         meta = request.meta

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from pydispatch.dispatcher import getAllReceivers
+from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
@@ -49,7 +49,6 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         certain = (
             type(dupefilter) is UrlCanonDupeFilter
             and dupefilter.own is None
-            and self._session.keyer.fingerprint is None
             and lineage(type(scheduler))[0] in _KNOWN_SCHEDULERS
             and not list(getAllReceivers(self.crawler, signals.request_dropped))
         )
@@ -57,7 +56,13 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         names = [lineage(path)[0] for path in paths]
         foreign = [name for name in names if not name.startswith("scrapy.")]
         self._drops_early = certain and foreign[:1] == lineage(type(self))[:1]
-        if certain:
+        if self._session.keyer.fingerprint:
+            # A receiver may yet change the headers or the meta that the fingerprinter reads.
+            receivers = liveReceivers(getAllReceivers(self.crawler, signals.request_scheduled))
+            self._drops_early &= all(
+                getattr(receiver, "__module__", "").startswith("scrapy.") for receiver in receivers
+            )
+        elif certain:
             self._outlook = self._foresee(spider, alone=len(foreign) == 1)
 
     def _foresee(self, spider: Spider, alone: bool) -> Outlook:
@@ -107,10 +112,21 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         if session.config.rewrite or ":80/" in url or ":443/" in url:
             request = self._rewritten(request)
         filtered = not request.dont_filter and not meta.get("skip_dupefilter_once")
-        if self._drops_early and filtered and session.judge.is_known(request):
+        if self._drops_early and filtered and self._is_known(request):
             session.dropped(request)
             return None
         return request
+
+    def _is_known(self, request: Request) -> bool:
+        session = self._session
+        if session.keyer.fingerprint is None:
+            return session.judge.is_known(request)
+        try:
+            return session.judge.is_repeat(request)
+        except (
+            Exception
+        ):  # Here it would cost the callback's other requests. The scheduler logs it.
+            return False
 
     def _rewritten(self, request: Request) -> Request:
         session = self._session

@@ -278,6 +278,35 @@ def test_the_traps_beside_other_components(serve, settings):
     assert result["saved/tracking"] >= 5
 
 
+class Fussy(ByLanguage):
+    def fingerprint(self, request):
+        if "bad" in request.url:
+            raise KeyError(request.url)
+        return super().fingerprint(request)
+
+
+def test_a_fingerprinter_that_raises_costs_only_that_request(serve):
+    site = serve(lambda r: page(r.path, *["/a", "/bad", "/b"] * (r.path == "/")))
+    result = crawl(site, ADDON, {"REQUEST_FINGERPRINTER_CLASS": Fussy}, errors=1)
+    assert set(result.pages) == {"/", "/a", "/b"}
+
+
+def test_a_signal_may_change_what_the_fingerprinter_reads(serve):
+    class Translator(Follower):
+        @classmethod
+        def from_crawler(cls, crawler, **kwargs):
+            spider = super().from_crawler(crawler, **kwargs)
+            crawler.signals.connect(spider.scheduled, signals.request_scheduled)
+            return spider
+
+        def scheduled(self, request):
+            if request.meta.get("depth") == 2:
+                request.headers["X-Language"] = "de"
+
+    settings = {"REQUEST_FINGERPRINTER_CLASS": ByLanguage}
+    assert crawl(serve({"*": page("p", "/p")}), ADDON, settings, spider=Translator).requests == 3
+
+
 def test_sitemap_spider(site):
     class Mapped(SitemapSpider, Follower):
         sitemap_urls = [site.url + "/sitemap.xml"]
