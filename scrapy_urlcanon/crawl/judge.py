@@ -55,7 +55,6 @@ class Judge:
     ) -> None:
         self._normalizer = normalizer
         self._keyer = keyer
-        self._store = store
         self._marks = store.marks
         self._witness = witness
         self._score = score

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 from weakref import WeakKeyDictionary
@@ -14,11 +14,7 @@ from lxml import etree
 from scrapy import Selector
 from scrapy.http import Response, TextResponse
 from scrapy.link import Link
-from scrapy.linkextractors.lxmlhtml import (
-    XHTML_NAMESPACE,
-    LxmlLinkExtractor,
-    LxmlParserLinkExtractor,
-)
+from scrapy.linkextractors.lxmlhtml import XHTML_NAMESPACE, LxmlLinkExtractor
 from scrapy.spiders import CrawlSpider
 from scrapy.utils.misc import rel_has_nofollow
 from w3lib.html import HTML5_WHITESPACE
@@ -28,7 +24,7 @@ from w3lib.url import safe_url_string
 _LAST_COMPARED = (2, 20)
 _CACHED = 16384
 _LONGEST_CACHED = 512
-_UNPROCESSED = LxmlLinkExtractor().link_extractor.process_attr
+_STOCK: Any = LxmlLinkExtractor().link_extractor
 _text_of = etree.XPath("string()", smart_strings=False)
 _folder_of = re.compile(r"https?://[\w.:-]+/(?:[^?#;]*/)?(?=[^/?#]*(?:[?#]|\Z))", re.ASCII).match
 # An href that has a path of its own takes no more from its base than the folder.
@@ -74,13 +70,16 @@ _resolve_cached = lru_cache(maxsize=_CACHED)(_resolve)
 @lru_cache(maxsize=64)
 def _wanted(scan_tag: Any, scan_attr: Any) -> tuple[list[str], str]:
     """The tags for lxml to pick, and their one attribute. No tags where it isn't so simple."""
+    if any(
+        getattr(scan, "func", None) is not _STOCK.scan_tag.func for scan in (scan_tag, scan_attr)
+    ):
+        return [], ""
     tags, attributes = scan_tag.args[0], list(filter(scan_attr, scan_attr.args[0]))
     if len(attributes) != 1 or not all(map(_is_name, [*tags, *scan_attr.args[0]])):
         return [], ""
     spaces = ("", XHTML_NAMESPACE)
-    return [f"{{{space}}}{tag}" for tag in filter(scan_tag, tags) for space in spaces], attributes[
-        0
-    ]
+    wanted = [f"{{{space}}}{tag}" for tag in filter(scan_tag, tags) for space in spaces]
+    return wanted, attributes[0]
 
 
 class _Caching(LxmlLinkExtractor):
@@ -90,7 +89,9 @@ class _Caching(LxmlLinkExtractor):
 
     def _extract_links(self, selector: Selector, page: str, encoding: str, base: str) -> list[Link]:
         parser, outlook = self.link_extractor, self._outlook
-        process = None if parser.process_attr is _UNPROCESSED else parser.process_attr
+        if type(parser) is not type(_STOCK):
+            return parser._extract_links(selector, page, encoding, base)
+        process = None if parser.process_attr is _STOCK.process_attr else parser.process_attr
         folder = match[0] if (match := _folder_of(base)) else None
         scheme = page.partition(":")[0] + "://host/"
         keeps_fragment, is_known, _ = outlook or Outlook()
@@ -167,12 +168,7 @@ class LinkExtractor(_Caching):
 
 def cached(extractor: Any) -> Any:
     """For Scrapy's own extractor, a quicker one with the same results. Any other stays."""
-    if (
-        scrapy.version_info[:2] > _LAST_COMPARED
-        or type(extractor) is not LxmlLinkExtractor
-        or type(parser := extractor.link_extractor) is not LxmlParserLinkExtractor
-        or {type(parser.scan_tag), type(parser.scan_attr)} != {partial}
-    ):
+    if scrapy.version_info[:2] > _LAST_COMPARED or type(extractor) is not LxmlLinkExtractor:
         return extractor
     twin = _Caching.__new__(_Caching)
     twin.__dict__ = extractor.__dict__  # What the spider changes later reaches both.

@@ -55,11 +55,12 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         paths = build_component_list(self.crawler.settings.getwithbase("SPIDER_MIDDLEWARES"))
         names = [lineage(path)[0] for path in paths]
         foreign = [name for name in names if not name.startswith("scrapy.")]
-        self._drops_early = certain and foreign[:1] == lineage(type(self))[:1]
+        ours = lineage(type(self))[:1]
+        self._drops_early = certain and foreign[:1] == ours
         if self._session.keyer.fingerprint:
-            # A receiver may yet change the headers or the meta that the fingerprinter reads.
+            # Any later middleware, or a receiver, may change the headers or meta that it reads.
             receivers = liveReceivers(getAllReceivers(self.crawler, signals.request_scheduled))
-            self._drops_early &= all(
+            self._drops_early &= names[:1] == ours and all(
                 getattr(receiver, "__module__", "").startswith("scrapy.") for receiver in receivers
             )
         elif certain:
@@ -123,9 +124,8 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
             return session.judge.is_known(request)
         try:
             return session.judge.is_repeat(request)
-        except (
-            Exception
-        ):  # Here it would cost the callback's other requests. The scheduler logs it.
+        except Exception:
+            # Here it would cost the callback's other requests. The scheduler logs it.
             return False
 
     def _rewritten(self, request: Request) -> Request:

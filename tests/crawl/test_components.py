@@ -22,6 +22,16 @@ def site(serve):
     return serve({"/": page("home", *SPELLINGS, "/%7eann.html"), "*": page("p")})
 
 
+class Connected(Follower):
+    """Connects its ``note`` to its ``signal`` before the crawl opens."""
+
+    @classmethod
+    def from_crawler(cls, crawler, **kwargs):
+        spider = super().from_crawler(crawler, **kwargs)
+        crawler.signals.connect(spider.note, cls.signal)
+        return spider
+
+
 class Given(Follower):
     """Yields the given requests from its home page."""
 
@@ -64,12 +74,8 @@ def test_early_drops_change_no_count(site):
         def note(self, request):
             self.dropped.append(request)
 
-    class EarlyListener(Listener):
-        @classmethod
-        def from_crawler(cls, crawler, **kwargs):
-            spider = super().from_crawler(crawler, **kwargs)
-            crawler.signals.connect(spider.note, signals.request_dropped)
-            return spider
+    class EarlyListener(Connected, Listener):
+        signal = signals.request_dropped
 
     site.routes["*"] = page("p", *SPELLINGS)
     early, late = (crawl(site, ADDON, spider=spider) for spider in (Listener, EarlyListener))
@@ -292,19 +298,27 @@ def test_a_fingerprinter_that_raises_costs_only_that_request(serve):
 
 
 def test_a_signal_may_change_what_the_fingerprinter_reads(serve):
-    class Translator(Follower):
-        @classmethod
-        def from_crawler(cls, crawler, **kwargs):
-            spider = super().from_crawler(crawler, **kwargs)
-            crawler.signals.connect(spider.scheduled, signals.request_scheduled)
-            return spider
+    class Translator(Connected):
+        signal = signals.request_scheduled
 
-        def scheduled(self, request):
+        def note(self, request):
             if request.meta.get("depth") == 2:
                 request.headers["X-Language"] = "de"
 
     settings = {"REQUEST_FINGERPRINTER_CLASS": ByLanguage}
     assert crawl(serve({"*": page("p", "/p")}), ADDON, settings, spider=Translator).requests == 3
+
+
+class ByReferer:
+    def fingerprint(self, request):
+        return fingerprint(request, include_headers=["Referer"])
+
+
+@pytest.mark.parametrize("priority", [10, 950])
+def test_a_later_middleware_may_change_what_the_fingerprinter_reads(serve, priority):
+    site, settings = serve({"*": page("p", "/p")}), {"REQUEST_FINGERPRINTER_CLASS": ByReferer}
+    listed = {"SPIDER_MIDDLEWARES": {"scrapy_urlcanon.UrlCanonMiddleware": priority}}
+    assert crawl(site, settings, listed).requests == crawl(site, settings).requests == 3
 
 
 def test_sitemap_spider(site):

@@ -1,5 +1,6 @@
 import random
 import re
+from functools import partial
 
 import pytest
 from scrapy.http import HtmlResponse, XmlResponse
@@ -158,3 +159,19 @@ def test_scrapys_extractor_gives_the_same_requests_under_the_addon(serve):
     assert ours.stats["dupefilter/filtered"] == stock.stats["dupefilter/filtered"] == 7
     assert type(Crawler.rules[0].link_extractor) is ScrapyExtractor
     assert type(ours.spider._rules[1].link_extractor) is Own
+
+
+@pytest.mark.parametrize("extractor", [ScrapyExtractor, LinkExtractor])
+@pytest.mark.parametrize("scan_tag", [lambda tag: tag.startswith("a"), partial(re.match, "a")])
+def test_a_spider_may_change_the_extractors_parser(serve, extractor, scan_tag):
+    class Crawler(CrawlSpider):
+        name = "crawler"
+        rules = [Rule(extractor())]
+
+        def parse_start_url(self, response):
+            self.rules[0].link_extractor.link_extractor.scan_tag = scan_tag
+            return []
+
+    site = serve({"*": page("p", "/p", extra='<area href="/q">')})
+    crawl(site, ADDON, spider=Crawler)
+    assert sorted(site.hits) == ["/", "/p", "/q"]
