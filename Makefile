@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# Scrapy's cookie middleware would otherwise download the public suffix list.
+export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS =
 
 .PHONY: demo demo-redis test test-heavy lint bench
 

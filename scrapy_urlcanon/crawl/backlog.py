@@ -10,8 +10,8 @@ from scrapy import Request
 from ..evidence.ledger import Trial
 from ..evidence.rule import name_from_json
 from ..evidence.witness import Witness
-from ..seen.marks import CLAIMED
-from ..seen.store import Store
+from ..store.flags import CLAIMED
+from ..store.store import Store
 from ..url.sites import address_of
 from .ticket import each_key
 

@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 
 from ..evidence.ledger import kind_of
 from ..evidence.witness import Match, Witness
-from ..seen.marks import (
+from ..store.flags import (
     CLAIMED,
     DIGEST_SIZE,
     DONE,
@@ -23,7 +23,7 @@ from ..seen.marks import (
     TRIED,
     digest,
 )
-from ..seen.store import Store
+from ..store.store import Store
 from ..url.normalizer import Normalizer
 from ..url.parts import InvalidURL
 from ..url.rules import RULES

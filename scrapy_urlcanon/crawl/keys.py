@@ -7,7 +7,7 @@ from scrapy import Request
 from scrapy.utils.request import RequestFingerprinter
 from w3lib.url import canonicalize_url
 
-from ..seen.marks import digest
+from ..store.flags import digest
 from ..url import rules
 from ..url.normalizer import DEFAULT, Normalizer
 from ..url.parts import MAX_LENGTH, InvalidURL, split_key

@@ -7,8 +7,8 @@ from scrapy import Request
 from scrapy.statscollectors import StatsCollector
 
 from ..evidence.ledger import Ledger
-from ..seen.job import Job
-from ..seen.store import LocalStore
+from ..store.job import Job
+from ..store.store import LocalStore
 from .score import Score
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from ..evidence.ledger import Ledger
 from ..report.report import Verdict
 from ..report.tally import Tally
 from ..report.writers import verdict_lines
-from ..seen.store import Store
+from ..store.store import Store
 from ..url.display import printable
 from ..url.normalizer import Normalizer
 from ..url.sites import address_of, domain_of

@@ -12,8 +12,8 @@ from scrapy.utils.asyncio import create_looping_call
 from ..evidence.ledger import Trial
 from ..evidence.witness import Witness
 from ..report.crawl import CrawlReport
-from ..seen.job import Job
-from ..seen.store import TICK, LocalStore
+from ..store.job import Job
+from ..store.store import TICK, LocalStore
 from ..url.display import printable, redact
 from .answers import Answers
 from .judge import Judge

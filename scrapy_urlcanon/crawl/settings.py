@@ -9,7 +9,7 @@ from scrapy.settings import BaseSettings
 
 from ..evidence.rulefile import RuledNormalizer, RuleFile
 from ..report.formats import output_format
-from ..seen.marks import digest
+from ..store.flags import digest
 from ..url.normalizer import Normalizer
 from ..url.options import BOOLEANS, OPTION_NAMES, OptionError, choice, unknown
 

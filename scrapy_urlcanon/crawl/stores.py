@@ -9,8 +9,8 @@ from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 from scrapy.utils.request import request_from_dict
 
-from ..seen.shelf import Codec
-from ..seen.store import LocalStore, Store
+from ..store.shelf import Codec
+from ..store.store import LocalStore, Store
 
 DISK_FILTER = "scrapy.dupefilters.DiskDupeFilter"
 REDIS_FILTER = "scrapy_redis.dupefilter.RFPDupeFilter"
@@ -39,7 +39,7 @@ def open_store(crawler: Crawler, rules: str) -> Store[Request]:
     from redis.retry import Retry
     from scrapy_redis import connection, defaults
 
-    from ..seen.redis import RedisStore
+    from ..store.redis import RedisStore
 
     own = settings.copy()
     own.frozen = False

@@ -9,7 +9,7 @@ serialize.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..seen.marks import DIGEST_SIZE
+from ..store.flags import DIGEST_SIZE
 
 TICKET = "_urlcanon"
 #: Marks the stand-in that carries a drop from the downloader to the dupefilter.

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
-from ..seen.marks import digest
-from ..seen.recent import Recent
+from ..store.flags import digest
+from ..store.recent import Recent
 from ..url.display import redact
 from ..url.parts import split_key
 from ..url.sites import address_of

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 from math import isqrt
 from typing import Any
 
-from ..seen.marks import REFUTED, digest
-from ..seen.recent import Recent
-from ..seen.store import Store
+from ..store.flags import REFUTED, digest
+from ..store.recent import Recent
+from ..store.store import Store
 from ..url.display import redact
 from .rule import Name, ParamRule, name_from_json
 

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from lxml import etree
 from xxhash import xxh3_128_hexdigest
 
-from ..seen.marks import digest
+from ..store.flags import digest
 from ..url.parts import split_key
 from .noise import is_secret, is_token, only_ticked, quiet, tells_the_time
 from .rule import parameters, path_of

@@ -8,9 +8,9 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from ..seen.marks import digest
-from ..seen.recent import Recent
-from ..seen.store import Store
+from ..store.flags import digest
+from ..store.recent import Recent
+from ..store.store import Store
 from ..url import rules
 from ..url.normalizer import Normalizer
 from ..url.parts import split_key

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import compress
 
-from ..seen.marks import NORMALIZED, MemoryMarks, digest
+from ..store.flags import NORMALIZED, FlagTable, digest
 from .report import Report, Row
 from .tally import Batch
 
@@ -12,7 +12,7 @@ class Deduper:
     def __init__(self, report: Report, trust_guesses: bool) -> None:
         self._report = report
         self._trust = trust_guesses
-        self._marks = MemoryMarks()
+        self._marks = FlagTable()
         self._kept = self._unparsable = 0
 
     def _is_first(self, batch: Batch) -> list[bool]:

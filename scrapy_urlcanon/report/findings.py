@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
-from ..seen.marks import SOURCE, MemoryMarks, digest
-from ..seen.repeats import digests
+from ..store.flags import SOURCE, FlagTable, digest
 from ..url.parts import split_key
 from ..url.rules import RULES
 from ..url.sites import address_of, domain_of
+from .repeats import digests
 from .report import Report, Row
 
 EXACT = "exact repeat"
@@ -45,7 +45,7 @@ class Findings:
     def __init__(self, report: Report, batches: Iterable[list[Row]]) -> None:
         self._explain = report.normalizer.explain
         self._groups = {key: Group(size) for key, size in report.repeats["normalized"].largest}
-        self._marks = MemoryMarks()
+        self._marks = FlagTable()
         self._hosts: Counter[str] = Counter()
         self._extra: Counter[tuple[str, str]] = Counter()
         self._pages: Counter[tuple[str, str]] = Counter()

@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..seen.repeats import Repeats, digests
 from ..url.normalizer import Normalizer
 from ..url.parts import split_key
+from .repeats import Repeats, digests
 from .tally import Batch, Tally
 
 #: The first five fields of a Row.

@@ -374,7 +374,7 @@ def test_the_crawls_report_and_log_hide_passwords(serve, tmp_path, caplog, exten
 
 
 def test_requests_that_cannot_be_serialized_are_never_lost(monkeypatch):
-    monkeypatch.setattr("scrapy_urlcanon.seen.shelf.IN_MEMORY", 0)
+    monkeypatch.setattr("scrapy_urlcanon.store.shelf.IN_MEMORY", 0)
     got = []
     requests = [
         scrapy.Request(f"http://h.test/a?utm_id={n}", lambda r: got.append(r.url)) for n in range(2)

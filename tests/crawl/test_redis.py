@@ -9,10 +9,10 @@ from collections import Counter
 
 import pytest
 
-from scrapy_urlcanon.seen.marks import SOURCE, digest
+from scrapy_urlcanon.store.flags import SOURCE, digest
 
 from ..harness import ADDON, Follower, Worker, crawl, page
-from ..seen.test_stores import CODEC, check_marks, check_shelf
+from ..store.test_stores import CODEC, check_marks, check_shelf
 from . import traps
 from .test_guesses import folders
 
@@ -204,7 +204,7 @@ def test_while_redis_is_away_nothing_is_a_duplicate(server, monkeypatch, caplog)
     from scrapy_urlcanon import UrlCanonDupeFilter
 
     crawl([])  # Installs the reactor.
-    monkeypatch.setattr("scrapy_urlcanon.seen.connection.PATIENCE", 0)
+    monkeypatch.setattr("scrapy_urlcanon.store.connection.PATIENCE", 0)
     dupefilter = UrlCanonDupeFilter.from_crawler(get_crawler(Follower, server.settings))
     assert [dupefilter.request_seen(Request("http://h.test/a")) for _ in range(2)] == [False, True]
     server.stop()
@@ -215,7 +215,7 @@ def test_while_redis_is_away_nothing_is_a_duplicate(server, monkeypatch, caplog)
 
 
 def test_the_store_behaves_as_the_local_one(server):
-    from scrapy_urlcanon.seen.redis import RedisStore
+    from scrapy_urlcanon.store.redis import RedisStore
 
     store = RedisStore(server.client, "k[*]", "k[*]", "rules", CODEC)
     check_marks(store.marks, 300, 1500)

@@ -1,8 +1,8 @@
 from scrapy_urlcanon.evidence import ledger as module
 from scrapy_urlcanon.evidence.ledger import Ledger, Trial
-from scrapy_urlcanon.seen.store import LocalStore
+from scrapy_urlcanon.store.store import LocalStore
 
-from ..seen.test_stores import CODEC
+from ..store.test_stores import CODEC
 
 PAIR = "http://h/a", "http://h/a/"
 

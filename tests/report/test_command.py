@@ -12,7 +12,7 @@ import pytest
 from scrapy_urlcanon import Normalizer
 from scrapy_urlcanon.report.report import Report
 from scrapy_urlcanon.report.tally import Tally
-from scrapy_urlcanon.seen.marks import MemoryMarks
+from scrapy_urlcanon.store.flags import FlagTable
 
 from ..url.test_properties import texts
 
@@ -202,8 +202,8 @@ def test_other_commands_load_none_of_the_product():
 
 
 def test_a_file_and_a_crawl_count_alike(monkeypatch):
-    monkeypatch.setattr("scrapy_urlcanon.seen.repeats._BUFFERED", 500)
-    urls, marks = list(filter(None, texts(5, 3000) + texts(5, 500))), MemoryMarks()
+    monkeypatch.setattr("scrapy_urlcanon.report.repeats._BUFFERED", 500)
+    urls, marks = list(filter(None, texts(5, 3000) + texts(5, 500))), FlagTable()
     report, tally = Report(Normalizer(), detailed=True), Tally(Normalizer())
     for at in range(0, len(urls), 400):
         report.add(urls[at : at + 400])

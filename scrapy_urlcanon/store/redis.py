@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic
 
 from .connection import Connection
-from .marks import DONE, HELD, SEEN, MemoryMarks, updated
+from .flags import DONE, HELD, SEEN, FlagTable, updated
 from .shelf import Codec, T
 from .store import RECENT_PAGES, TICK, Store
 
@@ -31,7 +31,7 @@ class RedisMarks:
         self.forget()
 
     def forget(self) -> None:
-        self._cache = MemoryMarks()
+        self._cache = FlagTable()
         self._size = 0
 
     def peek(self, key: bytes) -> int:

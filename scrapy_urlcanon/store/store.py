@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Generic, Protocol
 
 from .disk import DiskMarks
-from .marks import Marks, MemoryMarks
+from .flags import FlagTable, Marks
 from .recent import Recent
 from .shelf import Codec, LocalShelf, Shelf, T
 
@@ -51,11 +51,11 @@ class Store(Generic[T]):
 
 
 class LocalStore(Store[T]):
-    marks: MemoryMarks | DiskMarks
+    marks: FlagTable | DiskMarks
     shelf: LocalShelf[T]
     pages: Recent[bytes, Any]
 
     def __init__(self, codec: Codec[T], on_disk: bool = False) -> None:
-        self.marks = DiskMarks() if on_disk else MemoryMarks()
+        self.marks = DiskMarks() if on_disk else FlagTable()
         self.shelf = LocalShelf(codec)
         self.pages = Recent(RECENT_PAGES)

@@ -67,7 +67,7 @@ _FULL_BUCKET = 192 * _RECORD
 _MAX_BUCKETS = 1 << 16
 
 
-class MemoryMarks:
+class FlagTable:
     """Records of 13 bytes, packed into ``bytes`` buckets.
 
     A digest's last byte picks one of 256 shards and isn't stored. Its first two

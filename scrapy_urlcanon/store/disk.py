@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-from .marks import pack, unpack, updated
+from .flags import pack, unpack, updated
 
 
 def scratch_database(schema: str) -> sqlite3.Connection:

@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from scrapy_urlcanon.seen.disk import DiskMarks
-from scrapy_urlcanon.seen.marks import SEEN, SOURCE, MemoryMarks, digest, updated
-from scrapy_urlcanon.seen.recent import Recent
-from scrapy_urlcanon.seen.shelf import Codec, LocalShelf
+from scrapy_urlcanon.store.disk import DiskMarks
+from scrapy_urlcanon.store.flags import SEEN, SOURCE, FlagTable, digest, updated
+from scrapy_urlcanon.store.recent import Recent
+from scrapy_urlcanon.store.shelf import Codec, LocalShelf
 
 CODEC = Codec(str.encode, bytes.decode)
 
@@ -26,7 +26,7 @@ def check_marks(marks, keys, steps):
     return model
 
 
-@pytest.mark.parametrize(("kind", "other"), [(MemoryMarks, DiskMarks), (DiskMarks, MemoryMarks)])
+@pytest.mark.parametrize(("kind", "other"), [(FlagTable, DiskMarks), (DiskMarks, FlagTable)])
 def test_marks_and_their_dump(kind, other):
     marks, copy = kind(), other()
     model = check_marks(marks, 50_000, 60_000)
@@ -52,7 +52,7 @@ def check_shelf(shelf):
 
 @pytest.mark.parametrize("in_memory", [0, 100, 5000])
 def test_shelf(monkeypatch, in_memory):
-    monkeypatch.setattr("scrapy_urlcanon.seen.shelf.IN_MEMORY", in_memory)
+    monkeypatch.setattr("scrapy_urlcanon.store.shelf.IN_MEMORY", in_memory)
     check_shelf(LocalShelf(CODEC))
 
 

@@ -69,9 +69,9 @@ class Command(ScrapyCommand):
         add("--encoding", help="of input with no byte-order mark (default: utf-8)")
 
     def run(self, args: list[str], opts: Namespace) -> None:
+        from ..crawl.settings import Config
         from ..report.run import WRONG_USAGE, run, say
         from ..url.options import OptionError
-        from .settings import Config
 
         end = args.index("--") if "--" in args else len(args)
         if unknown := [arg for arg in args[:end] if arg.startswith("-") and arg != "-"]:
