@@ -193,11 +193,11 @@ def test_colour_and_progress_on_a_terminal(tmp_path):
 
 
 def test_other_commands_load_none_of_the_product():
-    code = "import sys, scrapy_urlcanon.crawl.command; "
+    code = "import sys, scrapy_urlcanon.commands.urlreport; "
     code += "print(sorted(name for name in sys.modules if name.startswith('scrapy_urlcanon')))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert (
-        loaded == "['scrapy_urlcanon', 'scrapy_urlcanon.crawl', 'scrapy_urlcanon.crawl.command']\n"
+        loaded == "['scrapy_urlcanon', 'scrapy_urlcanon.crawl', 'scrapy_urlcanon.commands.urlreport']\n"
     )
 
 
