@@ -6,9 +6,8 @@ from scrapy import Request
 from scrapy.statscollectors import StatsCollector
 
 from ..evidence.ledger import Ledger
-from ..report.report import Verdict
 from ..report.tally import Tally
-from ..report.writers import verdict_lines
+from ..report.verdicts import Verdict, verdict_lines
 from ..store.store import Store
 from ..url.display import printable
 from ..url.normalizer import Normalizer
@@ -89,16 +88,19 @@ class Score:
         """``applied`` says whether learned rules dropped anything."""
         verdicts = []
         for trial in sorted(self._ledger.decided(), key=lambda trial: (trial.state, -trial.saved)):
-            outcome, sign = trial.state, " != "
+            pair, name = trial.example if trial.example[0] else None, str(trial.name)
             if trial.state == "confirmed":
-                verb = "saved" if applied or isinstance(trial.name, str) else "would save"
-                outcome, sign = (
-                    f"confirmed by {trial.confirmations:,} pairs, {verb} {trial.saved:,}",
-                    " = ",
-                )
-            example = sign.join(trial.example) if trial.example[0] else ""
-            verdicts.append(Verdict(trial.site, str(trial.name), outcome, example))
+                saved = trial.saved if applied or isinstance(trial.name, str) else 0
+                figures = trial.confirmations, saved, trial.saved - saved
+                verdict = Verdict(trial.site, name, "confirmed", *figures, (pair,) if pair else ())
+            else:
+                verdict = Verdict(trial.site, name, "refuted", refuting=pair)
+            verdicts.append(verdict)
         return verdicts
+
+    @property
+    def totals(self) -> dict[str, int]:
+        return self._totals
 
     def table(self, verdicts: list[Verdict]) -> str:
         domains: Counter[str] = Counter()

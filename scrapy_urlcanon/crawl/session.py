@@ -155,6 +155,7 @@ class Session:
             logger.error("Can't write URLCANON_RULES_FILE: %s", error, extra=self._extra())
         try:
             if self.report:
-                self.report.write(verdicts)
+                name = self._crawler.spidercls.name
+                self.report.write(name, self.score.totals, verdicts)
         except OSError as error:
             logger.error("Can't write URLCANON_REPORT: %s", error, extra=self._extra())

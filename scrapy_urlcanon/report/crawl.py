@@ -1,48 +1,69 @@
 """The report on a crawl's requests."""
 
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Literal
 
 from ..url.display import redact
 from ..url.normalizer import Normalizer
 from .formats import output_format
 from .output import replacing, write_rows
-from .report import Report, Verdict
-from .writers import verdict_lines
+from .report import Report, Row
+from .spool import Spool
+from .verdicts import Verdict, verdict_lines
 
-_BATCH = 2000
+Outcome = Literal["dropped", "skipped", "postponed", "fetched"]
 
 
 class CrawlReport:
+    """Is told what happens during a crawl, and writes ``URLCANON_REPORT`` at its end.
+
+    It takes URLs unmasked, counts them as they are, and masks secrets in what it writes. Until
+    then everything waits in temporary files. Only ``write`` raises OSError.
+    """
+
     def __init__(self, path: Path, normalizer: Normalizer) -> None:
         self._path = path
         self._format = output_format(path, "The report")
-        self._report = Report(normalizer, detailed=True)
-        self._urls: list[str] = []
-        self._error: OSError | None = None
+        self._normalizer = normalizer
+        self._urls: Spool[str] = Spool()
+        self._notes: Spool[tuple[str, str, str]] = Spool()
+        self._answers: Spool[tuple[str, int, bool, str | None]] = Spool()
 
     def add(self, url: str) -> None:
-        self._urls.append(redact(url))
-        if len(self._urls) >= _BATCH:
-            self._flush()
+        """Take a request that the spider made."""
+        self._urls.append(url)
 
-    def _flush(self) -> None:
-        urls, self._urls = self._urls, []
-        try:
-            if not self._error:
-                self._report.add(urls)
-        except OSError as error:  # A full disk spoils the report, not the crawl.
-            self._error = error
+    def note(self, url: str, outcome: Outcome, rule: str = "") -> None:
+        """Take what became of a request. A URL's last note counts."""
+        self._notes.append((url, outcome, rule))
 
-    def write(self, verdicts: list[Verdict]) -> None:
-        with closing(self._report) as report:
-            self._flush()
-            if self._error:
-                raise self._error
+    def answered(self, url: str, status: int, is_new: bool, duplicate_of: str | None) -> None:
+        """Take a finished download. The status of a failed one is 0."""
+        self._answers.append((url, status, is_new, duplicate_of))
+
+    def write(self, name: str, stats: Mapping[str, int], verdicts: list[Verdict]) -> None:
+        """``name`` is the spider's, and ``stats`` are the ``urlcanon/`` stats less that prefix."""
+        with (
+            closing(self._urls),
+            closing(self._notes),
+            closing(self._answers),
+            closing(Report(self._normalizer, detailed=True, name=name)) as report,
+        ):
+            for urls in self._urls.batches():
+                report.add(urls)
             report.finish()
-            report.verdicts = verdicts
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self._path) as out:
-                write_rows(report, report.rows(), self._format, out)
+                write_rows(report, _masked_rows(report), self._format, out)
                 if self._format == "text":
                     print(report.summary(), *verdict_lines(verdicts), sep="\n", file=out)
+
+
+def _masked_rows(report: Report) -> Iterator[list[Row]]:
+    for rows in report.rows():
+        yield [
+            Row._make(redact(cell) if isinstance(cell, str) else cell for cell in row)
+            for row in rows
+        ]

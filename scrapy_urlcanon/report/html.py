@@ -14,13 +14,12 @@ from typing import TextIO
 from ..url.display import printable, redact
 from ..url.rules import RULES
 from .findings import Findings, Group, Multiplier
-from .report import Report, Row, Verdict
+from .report import Report, Row
 from .tally import UNPARSABLE
 
 _BARS = 10
 _GROUPS = 10
 _MULTIPLIERS = 12
-_VERDICTS = 200
 _LONGEST = 200
 _ROUTES = (
     "{:,} duplicates have a fragment like <code>#/…</code> or <code>#!…</code>, which may pick the page in a "
@@ -68,7 +67,7 @@ def write_html(report: Report, rows: Iterable[list[Row]], out: TextIO) -> None:
             reasons=_chart(reasons, "Every URL is valid."),
             by_rule=_chart(findings.by_rule, "No duplicates."),
             by_domain=_chart(findings.by_domain(), "No duplicates."),
-            verdicts=_verdicts(report.verdicts),
+            verdicts="",
             routes=_note(_ROUTES.format(findings.routes)) if findings.routes else "",
             groups="".join(map(_group, findings.groups[:_GROUPS])) or _note("No duplicates."),
             multipliers=_multipliers(findings.multipliers()),
@@ -152,22 +151,6 @@ def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
         for row in rows
     )
     return f'<table class="facts"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
-
-
-def _verdicts(verdicts: Sequence[Verdict]) -> str:
-    if not verdicts:
-        return ""
-    rows = [
-        (
-            _text(v.site),
-            _text(v.rule),
-            v.outcome,
-            f"<code>{escape(printable(v.example[: 2 * _LONGEST]))}</code>",
-        )
-        for v in verdicts[:_VERDICTS]
-    ]
-    table = _table(("Site", "Guess or learned rule", "Outcome", "Example"), rows)
-    return f"<section><h2>What the sites showed</h2>{table}{_more(len(verdicts) - _VERDICTS)}</section>"
 
 
 def _multipliers(multipliers: list[Multiplier]) -> str:

@@ -30,21 +30,14 @@ class Row(NamedTuple):
     first_source: str
 
 
-class Verdict(NamedTuple):
-    """What a site showed of one guess or learned rule during a crawl."""
-
-    site: str
-    rule: str
-    outcome: str
-    example: str
-
-
 class Report:
     """The URLs wait in a temporary file, so memory grows only with those that repeat."""
 
     def __init__(
-        self, normalizer: Normalizer, detailed: bool, unique_by_form: bool = False
+        self, normalizer: Normalizer, detailed: bool, unique_by_form: bool = False, name: str = ""
     ) -> None:
+        #: What the URLs came from: the input files, or the spider.
+        self.name = name
         self.normalizer = normalizer
         self.detailed = detailed
         self._by_form = unique_by_form
@@ -54,7 +47,6 @@ class Report:
         self._sizes: list[int] = []
         forms = ("source", "canonical", "normalized")
         self.repeats = {form: Repeats() for form in forms[: 3 if detailed else 2]}
-        self.verdicts: list[Verdict] = []
         #: Called with the number of URLs as each batch is given out.
         self.on_progress: Callable[[int], object] = int
 

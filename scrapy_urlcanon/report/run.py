@@ -36,9 +36,10 @@ def run(options: Namespace, normalizer: Normalizer) -> int:
     _check(options, output, format)
     gc.set_threshold(50_000)  # Batches hold many tuples and no cycles.
     detailed = options.explain or options.dedupe or format != "text"
+    name = ", ".join("standard input" if f == "-" else Path(f).name for f in options.files)
     try:
         with (
-            closing(Report(normalizer, detailed, options.unique_by_form)) as report,
+            closing(Report(normalizer, detailed, options.unique_by_form, name)) as report,
             replacing(output) if output else nullcontext(_standard_output()) as out,
         ):
             _read(options, report)

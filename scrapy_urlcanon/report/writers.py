@@ -3,12 +3,12 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 from urllib.parse import quote
 
 from ..url.display import printable
-from .report import Basics, Report, Row, Verdict
+from .report import Basics, Report, Row
 
 _PLAIN = ("False", "True")
 _VALID_IN_COLOUR = ("\x1b[1;31mFalse\x1b[0m", "\x1b[32mTrue\x1b[0m")
@@ -105,12 +105,3 @@ def _record(row: Row) -> dict[str, object]:
     absent = ("canonical", "cleaned", "normalized") if row.error else ("error",)
     record.update(dict.fromkeys(absent))
     return record
-
-
-def verdict_lines(verdicts: Sequence[Verdict]) -> Iterator[str]:
-    if verdicts:
-        yield "What the sites showed:"
-    for site, rule, outcome, example in verdicts:
-        yield printable(f"  {site}: {rule}: {outcome}")
-        if example:
-            yield printable(f"      {example}")

@@ -211,7 +211,7 @@ def test_suggest_then_keep_then_edit(tmp_path, caplog):
     assert run(web, {"URLCANON_LEARN": "off"})["saved"] == 0
     for _ in range(2):
         assert run(web, file, {"URLCANON_LEARN": "suggest"}).pages.total() == 121
-    assert "drop from on /item: confirmed by 90 pairs, would save 90" in caplog.text
+    assert 'drop from on /item: confirmed by 90 pairs, "apply" would have saved 90' in caplog.text
     saved = json.loads(path.read_text())
     (rule,) = saved["rules"]
     assert (saved["format"], rule["site"], rule["path"], rule["param"]) == (

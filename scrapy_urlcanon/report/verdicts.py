@@ -1,0 +1,55 @@
+"""What a crawl found out about each rule, for the log and the reports."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from ..url.display import printable
+
+
+class Verdict(NamedTuple):
+    """What one site's pages showed about one rule. Its URLs are already masked."""
+
+    site: str
+    #: In plain words, such as "drop from on /item/*".
+    rule: str
+    status: Literal["confirmed", "refuted", "open"]
+    #: How many pairs of URLs that the rule merges gave the same page.
+    confirmations: int = 0
+    #: Downloads that the rule really saved.
+    saved: int = 0
+    #: Requests that were postponed and fetched, and that "apply" would have skipped.
+    skippable: int = 0
+    #: Up to three pairs of URLs that gave the same page.
+    confirming: tuple[tuple[str, str], ...] = ()
+    #: The pair that gave different pages, and where they differed, such as "text in div.price".
+    refuting: tuple[str, str] | None = None
+    differed: str = ""
+    #: The rule as an item of URLCANON_RULES, or None where it must not be offered.
+    setting: dict[str, Any] | None = None
+
+    @property
+    def outcome(self) -> str:
+        """For example "confirmed by 12 pairs, saved 260"."""
+        pairs = f"{self.confirmations:,} pair{'s' * (self.confirmations != 1)}"
+        words = {
+            "confirmed": f"confirmed by {pairs}" if self.confirmations else "confirmed",
+            "refuted": f"refuted by {self.differed}" if self.differed else "refuted",
+            "open": f"not decided, {pairs} agreed so far",
+        }[self.status]
+        if self.saved:
+            words += f", saved {self.saved:,}"
+        if self.skippable and self.status == "confirmed":
+            words += f', "apply" would have saved {self.skippable:,}{" more" * bool(self.saved)}'
+        return words
+
+
+def verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[str]:
+    """A heading, then each verdict with a pair of URLs below it. Nothing where there are none."""
+    for at, verdict in enumerate(verdicts):
+        if not at:
+            yield "What the sites showed:"
+        yield printable(f"  {verdict.site}: {verdict.rule}: {verdict.outcome}")
+        if verdict.refuting:
+            yield printable(f"      {' != '.join(verdict.refuting)}")
+        elif verdict.confirming:
+            yield printable(f"      {' = '.join(verdict.confirming[0])}")
