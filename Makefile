@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 # Scrapy's cookie middleware would otherwise download the public suffix list.
 export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS =
 
-.PHONY: demo demo-redis test test-heavy lint bench
+.PHONY: demo demo-redis test test-heavy lint bench bench-sites bench-speed
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -32,5 +32,10 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(VENV)/.has-bench
+bench: bench-sites bench-speed
+
+bench-sites: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks.sites $(SITES_ARGS)
+
+bench-speed: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks $(ARGS)

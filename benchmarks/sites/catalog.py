@@ -1,0 +1,64 @@
+"""The sites, and how each is started and crawled."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Site:
+    """A web application, and the spider that a user might write for it."""
+
+    title: str
+    #: A shell script that takes a port and serves the site until it is terminated.
+    script: str
+    start: str = "/"
+    env: dict[str, str] = field(default_factory=dict)
+    #: Links are followed if their path starts with ``within`` and no ``deny`` pattern matches.
+    within: str = "/"
+    deny: tuple[str, ...] = ()
+    cookies: bool = True
+    #: An XPath for the elements that depend on the visitor or the time, and not on the page.
+    noise: str = ""
+    #: On a site with too many links to finish, the crawl stops after this many responses.
+    limit: int = 0
+
+
+RECENTLY_VIEWED = "//div[h2[contains(., 'recently viewed')]]"
+RECENTLY_VIEWED += f" | {RECENTLY_VIEWED}/following-sibling::ul"
+
+SITES = {
+    "dokuwiki": Site(
+        "DokuWiki with session ids",
+        "dokuwiki.sh",
+        "/doku.php?id=wiki:welcome",
+        {"TRANS_SID": "1"},
+        cookies=False,
+        noise="//div[@class='trace']",
+    ),
+    "oscar-themed": Site(
+        "Oscar shop with a theme",
+        "oscar.sh",
+        "/catalogue/",
+        {"THEME": "1"},
+        deny=("sort_by=", "/reviews/", "/accounts/", "/basket/"),
+        noise=RECENTLY_VIEWED,
+    ),
+    "oscar-en": Site(
+        "Oscar shop, also under /en/",
+        "oscar.sh",
+        "/catalogue/",
+        {"ALIASES": "1", "MEMO": "1"},
+        deny=("/reviews/", "/accounts/", "/basket/"),
+        cookies=False,
+        noise=RECENTLY_VIEWED,
+    ),
+    "apache-manual": Site("Apache manual", "apache.sh", "/manual/", within="/manual/"),
+    "apache-files": Site("Apache directory listings", "apache.sh", "/files/", within="/files/"),
+    "apache-python": Site("Python documentation", "apache.sh", "/python/", within="/python/"),
+    "wordpress": Site("WordPress", "wordpress.sh"),
+    "mediawiki": Site("MediaWiki", "mediawiki.sh", "/index.php", limit=1000),
+    "hgweb": Site("Mercurial's hgweb", "hgweb.sh", limit=1000),
+    "datasette": Site("Datasette", "datasette.sh", noise="//footer", limit=1000),
+    "cgit": Site("cgit", "cgit.sh", noise="//div[@class='footer']"),
+    "fossil": Site("Fossil", "fossil.sh", noise="//div[@class='footer']", limit=1000),
+    "trac": Site("Trac", "trac.sh", limit=1000),
+}

@@ -1,0 +1,63 @@
+"""The record of a crawl, and the figures that follow from it."""
+
+import csv
+import json
+from dataclasses import astuple, dataclass
+from itertools import accumulate
+from pathlib import Path
+
+
+@dataclass
+class Download:
+    """One request that reached the server. Its status is 0 if no response came."""
+
+    url: str
+    status: int
+    redirect: str
+    digest: str
+    #: Whether this was the first download to give the callback this text.
+    new: bool = False
+    callback: bool = False
+
+
+def write_downloads(path, downloads):
+    seen = set()
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(Download.__annotations__)
+        for download in downloads:
+            if download.callback and download.digest not in seen:
+                download.new = True
+                seen.add(download.digest)
+            writer.writerow(astuple(download))
+
+
+class Crawl:
+    """A finished crawl, read from ``STEM.tsv`` and ``STEM.json``."""
+
+    def __init__(self, stem):
+        stats = json.loads(Path(f"{stem}.json").read_text())
+        with open(f"{stem}.tsv", encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file, delimiter="\t"))
+        self.requests = stats["downloader/request_count"]
+        self.complete = stats["finish_reason"] == "finished"
+        self.errors = stats.get("log_count/ERROR", 0)
+        self.pages = sum(row["callback"] == "True" for row in rows)
+        #: For each download, the digest of the new page that it gave, or None.
+        self.gains = [row["digest"] if row["new"] == "True" else None for row in rows]
+        #: The first URL of each distinct page, by its digest.
+        self.distinct = {row["digest"]: row["url"] for row in rows if row["new"] == "True"}
+
+    def curve(self):
+        """The number of distinct pages after 0, 1, 2... requests."""
+        return list(accumulate((gain is not None for gain in self.gains), initial=0))
+
+    def cost_of_most(self, stock):
+        """The requests that found 95% of stock's distinct pages, over the number of those pages."""
+        found = accumulate(gain in stock.distinct for gain in self.gains)
+        total = len(stock.distinct)
+        return next((n / total for n, pages in enumerate(found, 1) if pages >= 0.95 * total), None)
+
+    def lost(self, stock):
+        """The URLs at which stock Scrapy got a text that this crawl never gave its callback."""
+        return [url for digest, url in stock.distinct.items() if digest not in self.distinct]
