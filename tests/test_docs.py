@@ -11,7 +11,7 @@ import pytest
 
 from scrapy_urlcanon.crawl.settings import NAMES, Config
 from scrapy_urlcanon.evidence.rulefile import RuleFile
-from scrapy_urlcanon.url import rules
+from scrapy_urlcanon.url import builtin as rules
 
 from .harness import ROOT
 

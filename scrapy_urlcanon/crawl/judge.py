@@ -24,9 +24,9 @@ from ..store.flags import (
     digest,
 )
 from ..store.store import Store
+from ..url.builtin import RULES
 from ..url.normalizer import Normalizer
 from ..url.parts import InvalidURL
-from ..url.rules import RULES
 from .backlog import Backlog
 from .keys import Keyer, Keys
 from .revisits import Revisits

@@ -8,7 +8,7 @@ from scrapy.utils.request import RequestFingerprinter
 from w3lib.url import canonicalize_url
 
 from ..store.flags import digest
-from ..url import rules
+from ..url import builtin as rules
 from ..url.normalizer import DEFAULT, Normalizer
 from ..url.parts import MAX_LENGTH, InvalidURL, split_key
 from ..url.profile import WEB

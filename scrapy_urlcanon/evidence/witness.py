@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..store.flags import digest
 from ..store.recent import Recent
 from ..store.store import Store
-from ..url import rules
+from ..url import builtin as rules
 from ..url.normalizer import Normalizer
 from ..url.parts import split_key
 from ..url.sites import address_of

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from ..store.flags import SOURCE, FlagTable, digest
+from ..url.builtin import RULES
 from ..url.parts import split_key
-from ..url.rules import RULES
 from ..url.sites import address_of, domain_of
 from .repeats import digests
 from .report import Report, Row

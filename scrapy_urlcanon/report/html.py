@@ -11,8 +11,8 @@ from importlib.resources import files
 from string import Template
 from typing import TextIO
 
+from ..url.builtin import RULES
 from ..url.display import printable, redact
-from ..url.rules import RULES
 from .findings import Findings, Group, Multiplier
 from .report import Report, Row
 from .tally import UNPARSABLE

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from functools import lru_cache
 
+from .builtin import CLEANING, Step
 from .parts import InvalidURL, Parts, split, trim
-from .rules import CLEANING, Step
 
 # One rule can uncover work for an earlier one: "。" turns into a host's final dot.
 _MAX_ROUNDS = 8

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from scrapy_urlcanon import URL, InvalidURL, Normalizer, clean, normalize
-from scrapy_urlcanon.url import rules
+from scrapy_urlcanon.url import builtin as rules
 
 CASES = Path(__file__).parent / "cases"
 FORMS = [json.loads(line) for line in (CASES / "forms.jsonl").read_text("utf-8").splitlines()]
@@ -43,7 +43,7 @@ def test_each_rule_does_what_its_example_says(rule):
     form = "cleaned" if rule.cleans else "normalized"
     assert getattr(URL(rule.before, on), form) == rule.after
     assert getattr(URL(rule.before, off), form) != rule.after
-    assert rule.name in URL(rule.before, on).rules
+    assert rule.name in [getattr(one, "kind", one) for one in on.applied(rule.before)]
 
 
 @pytest.mark.parametrize(

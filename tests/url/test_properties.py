@@ -10,10 +10,10 @@ import pytest
 from w3lib.url import canonicalize_url, safe_url_string
 
 from scrapy_urlcanon import URL, InvalidURL, Normalizer, clean, normalize
+from scrapy_urlcanon.url.builtin import RULES
 from scrapy_urlcanon.url.normalizer import DEFAULT
 from scrapy_urlcanon.url.parts import MAX_LENGTH
 from scrapy_urlcanon.url.plain import NFC_UNSAFE
-from scrapy_urlcanon.url.rules import RULES
 
 STARTS = [
     *["http://example.com/"] * 12, "https://a.b.example.com:8443/", "http://127.0.0.1:80/",

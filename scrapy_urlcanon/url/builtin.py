@@ -1,4 +1,4 @@
-"""The rule table. Settings, stats, reports and docs all take their rules from here."""
+"""The table of built-in rules. Settings, stats, reports and docs all take their rules from here."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ _F = TypeVar("_F")
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class BuiltinRule:
     name: str
     kind: Kind
     summary: str
@@ -26,16 +26,16 @@ class Rule:
     cleans: tuple[str, ...]
 
 
-RULES: dict[str, Rule] = {}
+RULES: dict[str, BuiltinRule] = {}
 #: The cleaning rules in the order that they run.
-CLEANING: list[tuple[Rule, Step]] = []
+CLEANING: list[tuple[BuiltinRule, Step]] = []
 
 
-def _declare(name: str, kind: Kind, summary: str, example: str, cleans: str = "") -> Rule:
+def _declare(name: str, kind: Kind, summary: str, example: str, cleans: str = "") -> BuiltinRule:
     before, after = (
         f"http://example.com{side}" if side[0] == "/" else side for side in example.split(" -> ")
     )
-    RULES[name] = Rule(name, kind, summary, before, after, tuple(cleans.split()))
+    RULES[name] = BuiltinRule(name, kind, summary, before, after, tuple(cleans.split()))
     return RULES[name]
 
 

@@ -1,0 +1,212 @@
+"""What a rule can do to a URL.
+
+Each rewrite is a frozen value. Its ``apply`` takes an http(s) URL in its sure normalized form and
+gives one in that form. ``keeps(url, name)`` names the parameters that must stay.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+from . import builtin
+from .options import matcher
+from .parts import DEFAULT_PORTS, join_key, path_of, split_key
+from .profile import DEFAULTS, sure_head, sure_path
+from .query import parameters, read, split_query, without, without_path_parameters
+from .sites import address_of, host_of
+from .template import template
+
+Keeps = Callable[[str, str], object]
+
+
+def keeps_nothing(url: str, name: str) -> bool:
+    return False
+
+
+@lru_cache(maxsize=8192)
+def _name_matcher(*names: str) -> Callable[[str], object]:
+    """A name may be typed as the URL spells it: ``f%5Bx%5D`` for ``f[x]``."""
+    return matcher({*names, *(unquote(name) for name in names if "%2A" not in name)})
+
+
+@dataclass(frozen=True, slots=True)
+class DropParam:
+    """Drops a parameter from the query and from the last segment's ``;parameters``.
+
+    Names and values are decoded text, as ``query.parameters`` gives them. In ``name``, ``*``
+    matches any text, and ``v{int}`` is the cache buster of ``?v1700000000``.
+    """
+
+    name: str
+    #: The one value that equals leaving the parameter out. None stands for any value.
+    value: str | None = None
+    #: Other parameters, sorted, with the value that each must have. None stands for "absent".
+    when: tuple[tuple[str, str | None], ...] = ()
+
+    kind = "drop-params"
+
+    def apply(self, url: str, keeps: Keeps = keeps_nothing) -> str:
+        head, query, fragment = split_key(url)
+        found = parameters(query) if self.when or self.value is not None else {}
+        if self.when and any(found.get(name) != value for name, value in self.when):
+            return url
+        named = _name_matcher(self.name)
+
+        def drops(name: str, value: str) -> bool:
+            seen, value = read(name, value)
+            # Of "?page=1&page=2" a server may take either, so neither is the one value.
+            return bool(
+                (named(name) or named(seen))
+                and self.value in (None, found.get(seen, value))
+                and not keeps(url, name)
+            )
+
+        if ";" in head and (shorter := without_path_parameters(head, drops)) != head:
+            head = sure_head(shorter)
+        return join_key(head, query and without(query, drops), fragment)
+
+    def to_json(self) -> dict[str, Any]:
+        value = {} if self.value is None else {"value": self.value}
+        return {"param": self.name, **value, **({"when": dict(self.when)} if self.when else {})}
+
+    def words(self, path: str) -> str:
+        what = self.name if self.value is None else f"{self.name}={self.value}"
+        terms = [f"no {name}" if value is None else f"{name}={value}" for name, value in self.when]
+        return f"drop {what} on {path}" + (f" beside {' and '.join(terms)}" if terms else "")
+
+
+@dataclass(frozen=True, slots=True)
+class OnlyParams:
+    """Drops every query parameter but the named ones.
+
+    What ``;`` joins to a named parameter stays, since it may be part of the value.
+    """
+
+    names: tuple[str, ...]
+
+    kind = "only-params"
+
+    def apply(self, url: str, keeps: Keeps = keeps_nothing) -> str:
+        head, query, fragment = split_key(url)
+        named = _name_matcher(*self.names)
+        kept = [
+            field
+            for field in query.split("&")
+            if any(
+                named(name) or named(read(name, value)[0]) or keeps(url, name)
+                for name, value in split_query(field.replace("%3F", ";").replace("?", ";"))
+            )
+        ]
+        return join_key(head, "&".join(kept), fragment)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"only_params": list(self.names)}
+
+    def words(self, path: str) -> str:
+        what = f"keep only {', '.join(self.names)}" if self.names else "drop the query"
+        return f"{what} on {path}"
+
+
+@dataclass(frozen=True, slots=True)
+class SamePath:
+    """Rewrites a path that fits the template ``match`` by the template ``same_as``."""
+
+    match: str
+    same_as: str
+
+    kind = "same-path"
+
+    def apply(self, url: str, keeps: Keeps = keeps_nothing) -> str:
+        head, query, fragment = split_key(url)
+        path = path_of(head)
+        if (values := template(self.match).match(path)) is None:
+            return url
+        head = head.removesuffix(path) + template(self.same_as).fill(values)
+        return join_key(sure_head(head), query, fragment)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"match": self.match, "same_as": self.same_as}
+
+    def words(self, path: str) -> str:
+        return f"{self.match} is {self.same_as}{_on(path)}"
+
+
+@dataclass(frozen=True, slots=True)
+class SameSite:
+    """Replaces the host. The URL's port stays, unless ``host`` has one."""
+
+    host: str
+
+    kind = "same-site"
+
+    def apply(self, url: str, keeps: Keeps = keeps_nothing) -> str:
+        old = address_of(url)
+        port = old.removeprefix(host_of(old)) if host_of(self.host) == self.host else ""
+        return with_address(url, self.host + port)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"same_site": self.host}
+
+    def words(self, path: str) -> str:
+        return f"same site as {self.host}{_on(path)}"
+
+
+def with_address(url: str, address: str) -> str:
+    """``url`` at another ``host`` or ``host:port``."""
+    scheme, _, authority, rest = url.split("/", 3)
+    user, at_sign, _ = authority.rpartition("@")
+    address = address.removesuffix(f":{DEFAULT_PORTS[scheme[:-1]]}")
+    return f"{scheme}//{user}{at_sign}{address}/{rest}"
+
+
+#: The guesses that a Builtin can name. ``index-file`` takes a file: ``index-file:index.html``.
+BUILTIN_NAMES = tuple(name for name in builtin.RULES if name not in builtin.SURE)
+
+
+@dataclass(frozen=True, slots=True)
+class Builtin:
+    """Applies one built-in guess, such as ``trailing-slash`` or ``index-file:index.html``."""
+
+    name: str
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition(":")[0]
+
+    def apply(self, url: str, keeps: Keeps = keeps_nothing) -> str:
+        kind, _, file = self.name.partition(":")
+        if kind in ("www", "https"):
+            changed = builtin.drop_www(url) if kind == "www" else builtin.use_https(url)
+            return url if changed == url else with_address(changed, address_of(changed))
+        head, query, fragment = split_key(url)
+        names = frozenset({kind})
+        if kind == "index-file":
+            folder, _, segment = head.rpartition("/")
+            head = f"{folder}/" if _file_matcher(file)(segment) else head
+        elif kind == "trailing-slash":
+            head = sure_head(DEFAULTS.last_segment(head, names))
+        elif "%" in head or "//" in path_of(head):
+            head = DEFAULTS.head(head, DEFAULTS.syntax | names, [])
+        return join_key(head, DEFAULTS.guess(query, names, []), fragment)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"builtin": self.name}
+
+    def words(self, path: str) -> str:
+        return self.name + _on(path)
+
+
+@lru_cache(maxsize=256)
+def _file_matcher(file: str) -> Callable[[str], object]:
+    return (
+        matcher([sure_path(f"/{builtin.index_pattern(file)}")[1:]]) if file else DEFAULTS.is_index
+    )
+
+
+def _on(path: str) -> str:
+    return "" if path == "/*" else f" on {path}"
+
+
+Rewrite = DropParam | OnlyParams | SamePath | SameSite | Builtin

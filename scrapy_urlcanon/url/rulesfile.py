@@ -1,0 +1,200 @@
+"""The rules file: rules with what is known of each, in JSON that a person can edit."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+from .options import OptionError, unknown
+from .query import NUMBER
+from .rule import Rule
+from .rulesyntax import RULE_KEYS
+
+FORMAT = 2
+
+
+@dataclass(slots=True)
+class Entry:
+    """What a rules file says of one rule. A field that has its default is not written."""
+
+    #: The user's switch. No crawl turns a rule back on that is off by this.
+    enabled: bool = True
+    #: Whether the rule stays on even when a crawl refutes it.
+    pinned: bool = False
+    origin: Literal["user", "learned"] = "user"
+    #: False for a suggestion that nobody has read yet.
+    reviewed: bool = True
+    #: The day on which a crawl refuted the rule, and the last day on which that counts.
+    refuted: str | None = None
+    refuted_until: str | None = None
+    confirmations: int = 0
+    saved: int = 0
+    lost: int | None = None
+    example: list[str] = field(default_factory=list)
+    #: Where the pair of pages that refuted the rule differed.
+    differed: str = ""
+    note: str = ""
+
+    def is_on(self, today: date) -> bool:
+        """Whether the rule is enabled, and no refutation stands against it."""
+        expired = self.refuted_until is not None and today > date.fromisoformat(self.refuted_until)
+        return self.enabled and (self.pinned or self.refuted is None or expired)
+
+
+def _is_date(value: Any) -> bool:
+    try:
+        return value is None or bool(date.fromisoformat(value))
+    except (TypeError, ValueError):
+        return False
+
+
+_BOOLEAN = (lambda value: isinstance(value, bool), "true or false, with no quotes")
+_COUNT = (lambda value: type(value) is int, "a whole number")
+_TEXT = (lambda value: isinstance(value, str), "a string in quotes")
+_DATE = (_is_date, 'a date such as "2030-01-31"')
+#: For each field of Entry, a test of its value and what passes the test.
+_FIELDS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "enabled": _BOOLEAN,
+    "pinned": _BOOLEAN,
+    "origin": (lambda value: value in ("user", "learned"), '"user" or "learned"'),
+    "reviewed": _BOOLEAN,
+    "refuted": _DATE,
+    "refuted_until": _DATE,
+    "confirmations": _COUNT,
+    "saved": _COUNT,
+    "lost": (lambda value: value is None or type(value) is int, "a whole number"),
+    "example": (
+        lambda value: isinstance(value, list) and all(isinstance(url, str) for url in value),
+        "a list of URLs",
+    ),
+    "differed": _TEXT,
+    "note": _TEXT,
+}
+_DEFAULTS = asdict(Entry())
+
+
+class RulesFile:
+    """A rules file, read once. Change ``entries``, then ``save``.
+
+    It raises OptionError, naming the file and the cause, for a file that can't be used.
+    A file that doesn't exist has no entries, unless ``must_exist`` makes that an error.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], must_exist: bool) -> None:
+        self.path = Path(path)
+        self.entries: dict[Rule, Entry] = {}
+        #: The top-level keys beside "format" and "rules", such as a note on the whole file.
+        self._extras: dict[str, Any] = {}
+        try:
+            if must_exist or self.path.exists():
+                self._read(_parse(self.path.read_bytes()))
+        except OSError as error:
+            raise OptionError(f"Can't read the rules file {path}: {error.strerror}.") from None
+        except (ValueError, RecursionError) as error:
+            raise OptionError(f"The rules file {path} is wrong: {error}") from None
+
+    def _read(self, data: object) -> None:
+        if isinstance(data, list):
+            data = {"rules": data}
+        if not isinstance(data, dict) or not isinstance(data.get("rules"), list):
+            raise ValueError(f'it must hold {{"format": {FORMAT}, "rules": [...]}}.')
+        version = data.pop("format", FORMAT)
+        if version not in (1, FORMAT):
+            raise ValueError(f"its format is {version!r}, and this release reads 1 and {FORMAT}.")
+        for number, fields in enumerate(data.pop("rules"), 1):
+            if version == 1 and isinstance(fields, dict):
+                fields = _from_format_1(fields)
+            self._add(*_rule_and_entry(fields, f"rule {number}"))
+        self._extras = data
+
+    def _add(self, rule: Rule, entry: Entry) -> None:
+        """A rule that is written twice keeps both notes, and is off if either entry says so."""
+        first = self.entries.setdefault(rule, entry)
+        first.enabled &= entry.enabled
+        first.pinned |= entry.pinned
+        first.origin = "user" if entry.origin == "user" else first.origin
+        if entry.note not in first.note:
+            first.note = f"{first.note} {entry.note}".strip()
+
+    def rules_on(self, today: date) -> list[Rule]:
+        return [rule for rule, entry in self.entries.items() if entry.is_on(today)]
+
+    def save(self) -> None:
+        """Replace the file in one step, so that no reader sees half of it. Raises OSError."""
+        rules = [
+            rule.to_json() | {k: v for k, v in asdict(entry).items() if v != _DEFAULTS[k]}
+            for rule, entry in self.entries.items()
+        ]
+        data = {"format": FORMAT, **self._extras, "rules": rules}
+        text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+        target = self.path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
+        try:
+            with partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _parse(content: bytes) -> object:
+    try:
+        return json.loads(content, object_pairs_hook=_without_repeated_keys)
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8 text. Save it as UTF-8.") from None
+    except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            return []
+        raise ValueError(f"line {error.lineno}, column {error.colno}: {_cause(error)}.") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith(("#", "//", "/*")):
+        return 'JSON has no comments. Give the rule a "note"'
+    if (before.endswith(",") and rest.startswith(("]", "}"))) or "trailing comma" in error.msg:
+        return "JSON allows no comma before a closing ] or }"
+    if rest.startswith(("'", "“", "”", "‘", "„")):
+        return 'JSON takes plain double quotes (")'
+    if rest.startswith(("True", "False", "None")):
+        return "JSON writes true, false and null in lower case"
+    return f"it is not valid JSON ({error.msg})"
+
+
+def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) != value:
+            raise ValueError(f"the key {key!r} stands twice in one object.")
+    return found
+
+
+def _rule_and_entry(fields: object, label: str) -> tuple[Rule, Entry]:
+    if not isinstance(fields, Mapping):
+        return Rule.from_json(fields, label), Entry()
+    for key, value in fields.items():
+        if key not in _FIELDS and key not in RULE_KEYS:
+            raise unknown(f"{label} has the unknown key", key, [*RULE_KEYS, *_FIELDS])
+        if key in _FIELDS and not _FIELDS[key][0](value):
+            raise ValueError(f'"{key}" in {label} must be {_FIELDS[key][1]}, not {value!r}.')
+    rule = Rule.from_json({key: fields[key] for key in fields if key in RULE_KEYS}, label)
+    return rule, Entry(**{key: fields[key] for key in fields if key in _FIELDS})
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """In format 1, only a crawl wrote "confirmations", and a ``*`` in a name was a long number."""
+    if "confirmations" in fields:
+        fields.setdefault("origin", "learned")
+    if isinstance(fields.get("param"), str):
+        fields["param"] = fields["param"].replace("*", NUMBER)
+    if isinstance(fields.get("when"), dict):
+        fields["when"] = {name.replace("*", NUMBER): v for name, v in fields["when"].items()}
+    return fields
