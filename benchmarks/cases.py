@@ -1,164 +1,273 @@
-"""Single measurements. Each runs in a fresh process, so that no cache is warm."""
+"""The comparisons. In each, the baseline comes first."""
 
-import json
-import resource
-import sys
-import time
-from contextlib import suppress
-from importlib import import_module
-from itertools import islice
+import shutil
+from functools import partial
+from pathlib import Path
+from signal import SIGKILL
 
 from . import inputs
+from .bench import job, measure, run
+from .processes import serving
+from .settings import ADDON, BREADTH_FIRST, MODES
 
-QUIET = {
-    "LOG_LEVEL": "ERROR",
-    "TELNETCONSOLE_ENABLED": False,
-    "REMOTE_CONTROL_ENABLED": False,
-    "CONCURRENT_REQUESTS_PER_DOMAIN": 8,
-}
-
-
-class ByLanguage:
-    def __init__(self):
-        self._fingerprint = import_module("scrapy.utils.request").fingerprint
-
-    def fingerprint(self, request):
-        return self._fingerprint(request, include_headers=["Accept-Language"])
+CASES = {}
+MILLION = 1_000_000
+OUR_FILTER = ADDON | {"DUPEFILTER_CLASS": "scrapy_urlcanon.UrlCanonDupeFilter"}
+DISCARDER = {"ADDONS": {"duplicate_url_discarder.Addon": 600}, "DUD_ATTRIBUTES_PER_ITEM": {}}
+FINGERPRINTER = {"REQUEST_FINGERPRINTER_CLASS": "benchmarks.spiders.ByLanguage"}
+BOTH = {"stock Scrapy": {}, "ours": ADDON}
+ALL_MODES = {"stock Scrapy": {}, 'ours, URLCANON_LEARN="apply"': MODES["apply"], "ours": ADDON}
+W3LIB, NORMALIZE = "w3lib.url.canonicalize_url", "scrapy_urlcanon.normalize"
 
 
-def _offline_tldextract():
-    """duplicate-url-discarder's shared extractor would download the suffix list."""
-    import tldextract
-
-    offline = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
-    tldextract.tldextract.TLD_EXTRACTOR = offline
-    tldextract.TLDExtract = lambda *args, **kwargs: offline
+def case(function):
+    CASES[function.__name__.replace("_", "-")] = function
+    return function
 
 
-def function(name, path, change=None, options=None):
-    """Microseconds for each URL, each URL once."""
-    module, _, attribute = name.rpartition(".")
-    call = getattr(import_module(module), attribute)
-    if options:
-        call = call(**options).normalize
-    urls = inputs.read(path)
-    if change:
-        urls = [
-            "/".join([*parts[:3], parts[-1].replace(*change)])
-            for parts in (url.split("/", 3) for url in urls)
-        ]
-    results = []
-    start = time.process_time()
-    for url in urls:
-        try:  # noqa: SIM105
-            results.append(call(url))
-        except ValueError:
-            pass
-    if attribute == "URL":
-        results.sort()
-    return (time.process_time() - start) / len(urls) * 1e6
+def each(function, setups, *arguments, **keywords):
+    """The same measurement for each setup, which is its first argument."""
+    return {
+        name: partial(measure, function, setup, *arguments, **keywords)
+        for name, setup in setups.items()
+    }
 
 
-def _dupefilter(settings):
-    from scrapy import Spider
-    from scrapy.utils.misc import build_from_crawler, load_object
-    from scrapy.utils.reactor import install_reactor
-    from scrapy.utils.test import get_crawler
-
-    _offline_tldextract()
-    install_reactor("twisted.internet.asyncioreactor.AsyncioSelectorReactor")
-    crawler = get_crawler(type("Bench", (Spider,), {"name": "bench"}), QUIET | settings)
-    crawler.spider = crawler._create_spider()
-    cls = load_object(crawler.settings["DUPEFILTER_CLASS"])
-    shared = "redis" in str(crawler.settings["SCHEDULER"])
-    return crawler, cls.from_spider(crawler.spider) if shared else build_from_crawler(cls, crawler)
+def large_sizes(bench):
+    return [bench.size(n) for n in (MILLION, 10 * MILLION)[: 1 + bench.options.full]]
 
 
-def _requests(path, size):
-    from scrapy import Request
-
-    urls = inputs.many(path, size)
-    while lines := list(islice(urls, 2000)):
-        batch = []
-        for url in lines:
-            with suppress(ValueError):
-                batch.append(Request(url))
-        yield batch
+@case
+def normalize(bench):
+    """normalize beside w3lib and other libraries, on each list"""
+    peers = ["url_normalize.url_normalize", "courlan.normalize_url", "ada_url.normalize_url"]
+    names = {name: name for name in [W3LIB, *peers, NORMALIZE]}
+    for path in bench.options.lists:
+        runs = each("function", names, path, bench.size(MILLION))
+        bench.compare(f"normalize, {Path(path).name}", runs, 3, charted=True)
 
 
-def request_seen(settings, path, size):
-    """Microseconds for each request, less the time to build it."""
-    seen, spent = _dupefilter(settings)[1].request_seen, 0
-    for batch in _requests(path, size):
-        start = time.process_time()
-        for request in batch:
-            seen(request)
-        spent += time.process_time() - start
-    return spent / size * 1e6
+@case
+def library(bench):
+    """the URL class, and URLs that are not ASCII"""
+    size = bench.size(MILLION)
+    names = {W3LIB: W3LIB, "URL, and sorting": "scrapy_urlcanon.URL"}
+    bench.compare("the URL class", each("function", names, bench.list, size), 3)
+    runs = each("function", {W3LIB: W3LIB, NORMALIZE: NORMALIZE}, bench.list, size, accents=True)
+    bench.compare("normalize, with é for each e after the host", runs, 3)
 
 
-def _resident():
-    with open("/proc/self/statm") as file:
-        return int(file.read().split()[1]) * resource.getpagesize()
+@case
+def hand_rules(bench):
+    """normalize with 1,000 hand rules, beside normalize with none"""
+    hosts = inputs.commonest_hosts(bench.list)
+    setups = {
+        "no rules": {},
+        "1,000 rules over the commonest sites": {"rules": [*inputs.rules(hosts, 1000)]},
+        "1,000 rules on the commonest site": {"rules": [*inputs.rules(hosts[:1], 1000)]},
+        "1,000 sites with drop_params": {"sites": {h: {"drop_params": ["sort"]} for h in hosts}},
+    }
+    runs = each("normalizer", setups, bench.list, bench.size(MILLION))
+    bench.compare("Normalizer.normalize with hand rules", runs, 3)
 
 
-def memory(settings, path, size):
-    """Bytes for each URL, with the stats: the growth of this process, or of Redis."""
-    from scrapy_urlcanon import UrlCanonMiddleware
-
-    crawler, dupefilter = _dupefilter(settings)
-    middleware = UrlCanonMiddleware.from_crawler(crawler) if "ADDONS" in settings else None
-    used = _resident
-    if "REDIS_URL" in settings:
-        client = import_module("redis").from_url(settings["REDIS_URL"])
-
-        def used():
-            return client.info("memory")["used_memory"]
-
-    before = None
-    for batch in _requests(path, size):
-        before = before or used()
-        for request in batch:
-            if middleware:
-                middleware.get_processed_request(request, None)
-            dupefilter.request_seen(request)
-    grown = used() - before
-    if "REDIS_URL" in settings:
-        dupefilter.clear()
-    return grown / size
+@case
+def seen(bench):
+    """request_seen on new URLs: time and bytes"""
+    setups = {"RFPDupeFilter": {}, "ours": OUR_FILTER}
+    for size in large_sizes(bench):
+        runs = each("request_seen", setups, bench.list, size)
+        bench.compare(f"request_seen, {size:,} new URLs", runs, charted=True)
 
 
-def crawl(settings, url, extractor="scrapy.linkextractors", with_rules=True):
-    """Seconds of CPU, seconds of wall time, pages, and peak megabytes."""
-    from scrapy import Request, Spider
-    from scrapy.crawler import AsyncCrawlerProcess
-    from scrapy.http import HtmlResponse
-    from scrapy.spiders import CrawlSpider, Rule
-
-    _offline_tldextract()
-    links = import_module(extractor).LinkExtractor(allow="^" + url.rpartition("/")[0])
-
-    class Ruled(CrawlSpider):
-        name = "bench"
-        rules = [Rule(links)]
-
-    class Plain(Spider):
-        name = "bench"
-
-        def parse(self, response):
-            if isinstance(response, HtmlResponse):
-                yield from (Request(link.url) for link in links.extract_links(response))
-
-    process = AsyncCrawlerProcess(QUIET | settings)
-    crawler = process.create_crawler(Ruled if with_rules else Plain)
-    cpu, wall = time.process_time(), time.perf_counter()
-    process.crawl(crawler, start_urls=[url])
-    process.start()
-    pages = crawler.stats.get_value("downloader/response_status_count/200")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return time.process_time() - cpu, time.perf_counter() - wall, pages, peak
+@case
+def fingerprinter(bench):
+    """request_seen and a link-heavy crawl, with a custom fingerprinter"""
+    setups = {"stock Scrapy": FINGERPRINTER, "ours": OUR_FILTER | FINGERPRINTER}
+    runs = each("request_seen", setups, bench.list, bench.size(200_000))
+    bench.compare("request_seen, custom fingerprinter", runs, 2, charted=True)
+    runs = each("crawl", setups | {"ours": ADDON | FINGERPRINTER}, bench.link_heavy_site())
+    bench.compare("link-heavy crawl, custom fingerprinter", runs, 2)
 
 
-if __name__ == "__main__":
-    name, arguments = json.loads(sys.argv[1])
-    print(json.dumps(globals()[name](*arguments)))
+@case
+def link_heavy(bench):
+    """a link-heavy crawl: CrawlSpider and a plain Spider, with each link extractor"""
+    url = bench.link_heavy_site()
+    for spider in ("CrawlSpider", "Spider"):
+        runs = each("crawl", ALL_MODES, url, spider)
+        bench.compare(f"link-heavy crawl, {spider}", runs, 2, charted=True)
+        runs = {
+            "stock Scrapy": runs["stock Scrapy"],
+            "ours": partial(measure, "crawl", ADDON, url, spider, "scrapy_urlcanon"),
+        }
+        bench.compare(f"link-heavy crawl, {spider}, our extractor", runs, 2, charted=True)
+
+
+@case
+def tiny_pages(bench):
+    """tiny pages with no duplicate links, so that there is nothing to save"""
+    url = bench.site(3000)
+    for spider in ("CrawlSpider", "Spider"):
+        bench.compare(f"tiny pages, {spider}", each("crawl", BOTH, url, spider), 5)
+
+
+@case
+def tiny_queries(bench):
+    """tiny pages with queries: no duplicates, and then each page under two URLs"""
+    runs = each("crawl", ALL_MODES, bench.site(3000, queries=["?lang=en&view=full"]))
+    bench.compare("tiny pages with queries", runs, 5, charted=True)
+    url = bench.site(1500, queries=["?lang=en", "?lang=en&from={parent}"])
+    bench.compare("tiny pages with queries and duplicates", each("crawl", ALL_MODES, url), 5)
+
+
+@case
+def text_pages(bench):
+    """pages of 20 KB with no duplicate links"""
+    runs = each("crawl", BOTH, bench.site(2000, paragraphs=300))
+    bench.compare("20 KB pages, no duplicate links", runs, 5, charted=True)
+
+
+@case
+def parameter_names(bench):
+    """a crawl over 20,000 parameter names"""
+    query = "?" + "&".join(f"{letter}{{page}}=1" for letter in "abcde")
+    url = bench.site(4000, queries=[query])
+    work = f"a crawl over {5 * bench.size(4000):,} parameter names"
+    bench.compare(work, each("crawl", ALL_MODES, url), 2, charted=True)
+
+
+@case
+def jobdir(bench):
+    """tiny pages with JOBDIR"""
+    url = bench.site(3000)
+
+    def crawl(settings):
+        return measure("crawl", settings | {"JOBDIR": bench.new_path("job")}, url)
+
+    runs = {name: partial(crawl, settings) for name, settings in BOTH.items()}
+    bench.compare("tiny pages with JOBDIR", runs, 5, charted=True)
+
+
+@case
+def resume(bench):
+    """the time until a job with a million queued URLs gets its first response"""
+    size = bench.size(MILLION)
+
+    def stop_and_resume(settings, stop):
+        settings = settings | BREADTH_FIRST | {"JOBDIR": bench.new_path("job")}
+        shape = {"pages": size, "links": min(1000, size // 10), "stop": stop}
+        run(*job("offline_crawl", settings, **shape), status=-SIGKILL if stop == "kill" else 0)
+        return measure("resume", settings)
+
+    for stop in ("pause", "kill"):
+        runs = {name: partial(stop_and_resume, settings, stop) for name, settings in BOTH.items()}
+        bench.compare(f"resuming a job of {size:,} URLs after a {stop}", runs)
+
+
+@case
+def urllearn(bench):
+    """scrapy urllearn on an HTTP cache, small and at ten times the size"""
+    for pages in (bench.size(3000), 10 * bench.size(3000)):
+        cache = bench.new_path("cache")
+        settings = {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": cache}
+        responses = measure("offline_crawl", settings, pages=pages, duplicates=True)["requests"]
+        again = job("offline_crawl", settings, pages=pages, duplicates=True)
+        runs = {
+            "stock Scrapy, crawling the cache": partial(run, *again),
+            "urllearn": partial(run, "scrapy", "urllearn", cache, "-o", bench.new_path("r.json")),
+        }
+        bench.compare(f"urllearn, {responses:,} cached responses", runs)
+
+
+@case
+def memory_file(bench):
+    """two crawls with URLCANON_MEMORY, small and at ten times the size"""
+    for pages in (bench.size(3000), 10 * bench.size(3000)):
+        memory = ADDON | {"URLCANON_MEMORY": bench.new_path("memory")}
+        setups = BOTH | {"with the file, first crawl": memory, "second crawl": memory}
+        runs = each("offline_crawl", setups, pages=pages, duplicates=True)
+        bench.compare(f"URLCANON_MEMORY, {pages:,} distinct pages", runs)
+
+
+def growth(bench, urls_per_site):
+    for size in (bench.size(MILLION // 10), bench.size(MILLION)):
+        # With duplicates, the site has three URLs for every two pages.
+        sites = size // urls_per_site if urls_per_site else 1
+        runs = each("offline_crawl", BOTH, pages=size * 2 // 3, sites=sites, duplicates=True)
+        bench.compare(f"a crawl of {size:,} URLs; sites: {sites:,}", runs)
+
+
+@case
+def one_site(bench):
+    """time and memory of crawls of 100,000 and a million URLs on one site"""
+    growth(bench, None)
+
+
+@case
+def many_sites(bench):
+    """the same over 10,000 and 100,000 sites"""
+    growth(bench, 10)
+
+
+@case
+def discarder(bench):
+    """the README's comparison with duplicate-url-discarder"""
+    setups = {"stock Scrapy": {}, "duplicate-url-discarder": DISCARDER, "ours": ADDON}
+    url = bench.link_heavy_site()
+    runs = each("crawl", setups, url)
+    runs["ours, with our extractor"] = partial(runs["ours"], extractor="scrapy_urlcanon")
+    bench.compare("link-heavy crawl, beside duplicate-url-discarder", runs, 2)
+    runs = each("request_seen", setups | {"ours": OUR_FILTER}, bench.list, bench.size(MILLION))
+    bench.compare("request_seen, beside duplicate-url-discarder", runs)
+
+
+def compare_reports(bench, work, size, ways, **keywords):
+    runs = {"w3lib and Counter": partial(run, "benchmarks.baseline_report", bench.url_file(size))}
+    for name, (kind, *flags) in ways.items():
+        runs[name] = partial(run, "scrapy", "urlreport", bench.url_file(size, kind), *flags)
+    bench.compare(f"{work}, {size:,} URLs", runs, **keywords)
+
+
+@case
+def report(bench):
+    """scrapy urlreport as text"""
+    for size in large_sizes(bench):
+        compare_reports(bench, "urlreport", size, {"ours": ["txt"]}, rounds=2, charted=True)
+
+
+@case
+def report_outputs(bench):
+    """scrapy urlreport in its other output formats"""
+    ways = {f"to {kind}": ["txt", "--format", kind] for kind in ("jsonl", "csv", "html")}
+    ways |= {flag: ["txt", flag] for flag in ("--explain", "--dedupe")}
+    for size in (bench.size(1000), bench.size(MILLION)):
+        compare_reports(bench, "urlreport's outputs", size, ways)
+
+
+@case
+def report_inputs(bench):
+    """scrapy urlreport from its other input formats"""
+    ways = {f"from {kind}": [kind] for kind in ("txt.gz", "csv", "jsonl", "json", "xml")}
+    compare_reports(bench, "urlreport's inputs", bench.size(MILLION), ways)
+
+
+@case
+def redis(bench):
+    """a link-heavy crawl on scrapy-redis, and the memory that Redis needs"""
+    if not shutil.which("redis-server"):
+        return print("\nSkipped the Redis benchmarks: no redis-server.")
+    with serving("redis-server", "--bind", "127.0.0.1", "--port", "PORT", "--save", "") as port:
+        shared = {
+            "SCHEDULER": "scrapy_redis.scheduler.Scheduler",
+            "REDIS_URL": f"redis://127.0.0.1:{port}",
+        }
+        setups = {
+            "scrapy-redis": shared | {"DUPEFILTER_CLASS": "scrapy_redis.dupefilter.RFPDupeFilter"},
+            "ours": shared | OUR_FILTER,
+        }
+        runs = each("crawl", setups, bench.link_heavy_site())
+        runs["ours, with our extractor"] = partial(runs["ours"], extractor="scrapy_urlcanon")
+        bench.compare("link-heavy crawl on Redis", runs, 2)
+        runs = each("request_seen", setups, bench.list, bench.size(MILLION))
+        bench.compare("request_seen on Redis", runs)

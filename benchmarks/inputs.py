@@ -3,8 +3,11 @@
 import gzip
 import json
 import random
+import re
+from collections import Counter
+from functools import cache
 from html import escape
-from itertools import count, islice
+from itertools import count, cycle, islice
 from pathlib import Path
 
 
@@ -33,9 +36,15 @@ def read(path):
     return list(made_up()) if path == "made-up" else Path(path).read_text("utf-8").splitlines()
 
 
+@cache
+def _absolute(path):
+    """Cached, so that freeing the list doesn't upset a measurement of memory."""
+    return [url for url in read(path) if url.startswith(("http://", "https://"))]
+
+
 def many(path, size):
     """The list over and over, each time on new hosts."""
-    urls = [url for url in read(path) if url.startswith(("http://", "https://"))]
+    urls = _absolute(path)
     return islice((url.replace("://", f"://r{lap}.", 1) for lap in count() for url in urls), size)
 
 
@@ -60,15 +69,40 @@ def write(path, urls):
     return path
 
 
-def write_site(folder, pages, links, query="", paragraphs=0):
-    """A tree of static pages, each with ``links`` more links to pages that others link to."""
+def commonest_hosts(path):
+    found = (re.match(r"https?://([a-z0-9.-]+\.[a-z]+)/", url) for url in read(path))
+    return [host for host, _ in Counter(match[1] for match in found if match).most_common(1000)]
+
+
+def rules(hosts, size):
+    """Hand rules of five kinds, spread evenly over the hosts."""
+    for n, host in zip(range(size), cycle(hosts)):
+        yield {"site": host} | [
+            {"param": f"p{n}"},
+            {"path": f"/s{n}/*", "param": "from"},
+            {"path": f"/s{n}", "only_params": ["q", "page"]},
+            {"match": f"/s{n}/{{rest:path}}", "same_as": "/{rest}"},
+            {"match": f"/s{n}/{{slug}}_{{id:int}}/", "same_as": f"/s{n}/{{id}}/"},
+        ][n % 5]
+
+
+def write_site(folder, pages, links=0, queries=("",), paragraphs=0):
+    """A tree of static pages, in which a page links to each child once with each of ``queries``.
+
+    Each page has ``links`` more links, to pages that others link to.
+    """
     rng = random.Random(1)
-    folder.mkdir()
     text = "<p>A line of <b>ordinary</b> length, with <i>some</i> markup.</p>" * paragraphs
     for n in range(pages):
-        children = [f"{child}.html{query}" for child in range(4 * n + 1, min(4 * n + 5, pages))]
-        others = [f"{rng.randrange(40)}.html#part-{rng.randrange(30)}" for _ in range(links)]
+        children = [
+            f"{child}.html" + query.format(page=child, parent=n)
+            for child in range(4 * n + 1, min(4 * n + 5, pages))
+            for query in queries
+        ]
+        others = [
+            f"{rng.randrange(min(40, pages))}.html#part-{rng.randrange(30)}" for _ in range(links)
+        ]
         anchors = "".join(
             f'<p>Some words on <a href="{href}">this</a>.' for href in children + others
         )
-        (folder / f"{n}.html").write_text(f"<!doctype html><h1>Page {n}</h1>{text}{anchors}")
+        Path(folder, f"{n}.html").write_text(f"<!doctype html><h1>Page {n}</h1>{text}{anchors}")

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-ADDON = {"ADDONS": {"scrapy_urlcanon.Addon": 500}}
 # Without this, tldextract would download the public suffix list.
 ENV = os.environ | {"TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": ""}
 

@@ -1,4 +1,4 @@
-"""Replays a crawl log through a real Scrapy crawl with learning on, without any network.
+"""Replays a crawl log through real Scrapy crawls, without any network.
 
     python -m benchmarks.replay LOG.tsv
 
@@ -11,46 +11,42 @@ import sys
 import scrapy
 from scrapy.crawler import AsyncCrawlerProcess
 
-from .cases import QUIET
-
-
-class Recording:
-    """Answers every request from the log."""
-
-    def process_request(self, request):
-        status, digest = request.meta["recorded"]
-        return scrapy.http.Response(request.url, status=status, body=digest.encode())
+from .settings import BREADTH_FIRST, MODES, NO_NETWORK, QUIET
 
 
 class Replay(scrapy.Spider):
+    """Asks for the URLs of the log in order. A page's body is its recorded digest."""
+
     name = "replay"
 
     async def start(self):
-        for url, status, digest, _ in self.rows:
-            yield scrapy.Request(url, meta={"recorded": (int(status), digest)})
+        for url in self.recorded:
+            yield scrapy.Request(url)
 
     def parse(self, response):
-        self.bodies.append(response.body.decode())
+        self.bodies.add(response.body)
 
 
 def main(path):
     with open(path, encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE))[1:]
-    settings = {
-        "ADDONS": {"scrapy_urlcanon.Addon": 500},
-        "URLCANON_LEARN": "apply",
-        "DOWNLOADER_MIDDLEWARES": {Recording: 950},
-        "CONCURRENT_REQUESTS": 1,
-        "RETRY_ENABLED": False,
-    }
-    process, bodies = AsyncCrawlerProcess(QUIET | settings), []
-    process.crawl(Replay, rows=rows, bodies=bodies)
+    recorded = {scrapy.Request(url).url: (int(status), digest) for url, status, digest, _ in rows}
+
+    class Recording:
+        def process_request(self, request):
+            status, digest = recorded.get(request.url, (404, ""))
+            return scrapy.http.Response(request.url, status=status, body=digest.encode())
+
+    settings = {"DOWNLOADER_MIDDLEWARES": {Recording: 950}, "RETRY_ENABLED": False}
+    process, crawlers = AsyncCrawlerProcess(QUIET | NO_NETWORK | BREADTH_FIRST | settings), {}
+    for mode, custom in MODES.items():
+        crawlers[mode] = process.create_crawler(type(mode, (Replay,), {"custom_settings": custom}))
+        process.crawl(crawlers[mode], recorded=recorded, bodies=set())
     process.start()
-    pages = [digest for _, status, digest, _ in rows if status == "200"]
-    duplicates, lost = len(pages) - len(set(pages)), len(set(pages) - set(bodies))
-    print(
-        f"Saved {len(pages) - len(bodies):,} of {duplicates:,} duplicates, and lost {lost:,} pages."
-    )
+    for mode, crawler in crawlers.items():
+        requests, pages = crawler.stats.get_value("downloader/request_count"), crawler.spider.bodies
+        lost = crawlers["stock"].spider.bodies - pages
+        print(f"{mode:<8}{requests:>8,} requests{len(pages):>8,} distinct{len(lost):>6,} lost")
 
 
 if __name__ == "__main__":

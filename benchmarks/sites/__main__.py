@@ -10,17 +10,12 @@ from contextlib import nullcontext
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ..processes import ADDON, ENV, ROOT, serving
+from ..processes import ENV, ROOT, serving
+from ..settings import BREADTH_FIRST, MODES
 from . import chart
 from .catalog import SITES
 from .results import Crawl
 
-MODES = {"stock": {}, "default": ADDON, "apply": ADDON | {"URLCANON_LEARN": "apply"}}
-BREADTH_FIRST = {
-    "DEPTH_PRIORITY": 1,
-    "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",
-    "SCHEDULER_DISK_QUEUE": "scrapy.squeues.PickleFifoDiskQueue",
-}
 ROW = "{:<15}{:<8}{:>9}{:>7}{:>9}{:>8}{:>7}{:>6}{:>10}  {}"
 HEADINGS = ("site", "mode", "requests", "pages", "distinct", "to 95%", "whole", "lost", "in 1,000")
 LEGEND = """

@@ -18,6 +18,8 @@ class Site:
     cookies: bool = True
     #: An XPath for the elements that depend on the visitor or the time, and not on the page.
     noise: str = ""
+    #: A regular expression for the words that depend on the time.
+    clock: str = ""
     #: On a site with too many links to finish, the crawl stops after this many responses.
     limit: int = 0
 
@@ -39,7 +41,8 @@ SITES = {
         "oscar.sh",
         "/catalogue/",
         {"THEME": "1"},
-        deny=("sort_by=", "/reviews/", "/accounts/", "/basket/"),
+        within="/catalogue/",
+        deny=("sort_by=", "/reviews/"),
         noise=RECENTLY_VIEWED,
     ),
     "oscar-en": Site(
@@ -55,10 +58,27 @@ SITES = {
     "apache-files": Site("Apache directory listings", "apache.sh", "/files/", within="/files/"),
     "apache-python": Site("Python documentation", "apache.sh", "/python/", within="/python/"),
     "wordpress": Site("WordPress", "wordpress.sh"),
-    "mediawiki": Site("MediaWiki", "mediawiki.sh", "/index.php", limit=1000),
+    "mediawiki": Site(
+        "MediaWiki",
+        "mediawiki.sh",
+        "/index.php",
+        clock=r"starting from \d\d:\d\d, \d+ \w+ \d+",
+        limit=1000,
+    ),
     "hgweb": Site("Mercurial's hgweb", "hgweb.sh", limit=1000),
-    "datasette": Site("Datasette", "datasette.sh", noise="//footer", limit=1000),
-    "cgit": Site("cgit", "cgit.sh", noise="//div[@class='footer']"),
-    "fossil": Site("Fossil", "fossil.sh", noise="//div[@class='footer']", limit=1000),
-    "trac": Site("Trac", "trac.sh", limit=1000),
+    "datasette": Site(
+        "Datasette", "datasette.sh", noise="//footer", clock=r'"query_ms": [\d.]+', limit=1000
+    ),
+    "cgit": Site(
+        "cgit", "cgit.sh", noise="//div[@class='footer'] | //span[starts-with(@class, 'age-')]"
+    ),
+    "fossil": Site(
+        "Fossil",
+        "fossil.sh",
+        deny=("/help", "skin"),
+        cookies=False,
+        noise="//div[@class='footer']",
+        limit=1000,
+    ),
+    "trac": Site("Trac", "trac.sh", clock=r"\d+ (second|minute|hour|day)s?", limit=1000),
 }

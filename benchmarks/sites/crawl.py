@@ -13,6 +13,7 @@ from scrapy.http import HtmlResponse
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
+from ..settings import QUIET
 from .catalog import SITES
 from .results import Download, write_downloads
 
@@ -47,6 +48,7 @@ class Recorder:
         spider = self.crawler.spider
         # Without the port, crawls of two servers of the same site can be compared.
         text = re.sub(r"127\.0\.0\.1(:|%3A)\d+", "", visible_text(response, spider.site.noise))
+        text = re.sub(spider.site.clock, "", text) if spider.site.clock else text
         digest = hashlib.sha1(text.encode()).hexdigest()[:16]
         target = response.headers.get("Location", b"").decode("latin-1")
         request.meta["download_number"] = len(spider.downloads)
@@ -80,13 +82,11 @@ class SiteSpider(CrawlSpider):
 def main(name, origin, stem, settings):
     site = SITES[name]
     process = AsyncCrawlerProcess(
-        {
+        QUIET
+        | {
             "LOG_FILE": f"{stem}.log",
             "LOG_FILE_APPEND": False,
             "LOG_LEVEL": "INFO",
-            "TELNETCONSOLE_ENABLED": False,
-            "REMOTE_CONTROL_ENABLED": False,
-            "HTTPPROXY_ENABLED": False,
             "COOKIES_ENABLED": site.cookies,
             "CLOSESPIDER_PAGECOUNT": site.limit,
             # Next to DownloaderStats (850), the recorder sees just what that counts. It sees it

@@ -1,0 +1,103 @@
+"""The spiders of the speed benchmarks, and a site that is made up inside the crawl's process."""
+
+import os
+import re
+import signal
+from array import array
+
+from scrapy import Request, Spider
+from scrapy.exceptions import CloseSpider
+from scrapy.http import HtmlResponse
+from scrapy.spiders import CrawlSpider, Rule
+from scrapy.utils.request import fingerprint
+
+
+class ByLanguage:
+    """A custom request fingerprinter."""
+
+    def fingerprint(self, request):
+        return fingerprint(request, include_headers=["Accept-Language"])
+
+
+class Counting(Spider):
+    """Notes a hash of each page, to show that no crawl is fast because it lost pages."""
+
+    name = "bench"
+
+    def __init__(self, **arguments):
+        super().__init__(**arguments)
+        self.hashes = array("q")
+
+    def count(self, response):
+        self.hashes.append(hash(response.body))
+        return ()
+
+
+class WithRules(Counting, CrawlSpider):
+    """Follows the links that ``extractor`` finds, by a rule."""
+
+    def __init__(self, extractor, **arguments):
+        self.rules = [Rule(extractor, callback="count", follow=True)]
+        super().__init__(**arguments)
+
+    def parse_start_url(self, response):
+        return self.count(response)
+
+
+class Plain(Counting):
+    """Follows the links that ``extractor`` finds, in its own callback."""
+
+    def parse(self, response):
+        self.count(response)
+        if isinstance(response, HtmlResponse):
+            yield from (Request(link.url) for link in self.extractor.extract_links(response))
+
+
+class Offline(Counting):
+    """Crawls a tree of ``pages`` pages over ``sites`` hosts, which OfflineSite serves.
+
+    With ``duplicates``, one page in four is also linked with a parameter that changes nothing,
+    and one in four under an unrelated path. With ``stop``, the crawl pauses or is killed once it
+    has asked for every page.
+    """
+
+    pages, sites, links, duplicates, stop, asked = 0, 1, 10, False, None, 1
+
+    def parse(self, response):
+        self.count(response)
+        if self.stop and self.asked >= self.pages:
+            if self.stop == "kill":
+                os.kill(os.getpid(), signal.SIGKILL)
+            raise CloseSpider("shutdown")
+        for url in re.findall('href="(.*?)"', response.text):
+            yield Request(url)
+            self.asked += 1
+
+    def urls(self, page, parent):
+        origin = f"http://site{page * self.sites // self.pages}.test"
+        yield f"{origin}/item/{page}?lang=en"
+        if self.duplicates and page % 4 == 1:
+            yield f"{origin}/item/{page}?lang=en&from={parent}"
+        if self.duplicates and page % 4 == 3:
+            yield f"{origin}/archive/{page * 7}"
+
+    def html(self, url):
+        folder, number = re.search(r"/(item|archive)/(\d+)", url).groups()
+        page = int(number) // (7 if folder == "archive" else 1)
+        children = range(self.links * page + 1, min(self.links * (page + 1) + 1, self.pages))
+        anchors = (f'<a href="{url}">More</a>' for n in children for url in self.urls(n, page))
+        return f"<!doctype html><h1>Page {page}</h1>{''.join(anchors)}"
+
+
+class OfflineSite:
+    """A downloader middleware that answers every request with the spider's own ``html``."""
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        middleware = cls()
+        middleware.crawler = crawler
+        return middleware
+
+    def process_request(self, request):
+        body, headers = self.crawler.spider.html(request.url), {"Content-Type": "text/html"}
+        return HtmlResponse(request.url, body=body, headers=headers, encoding="utf-8")
