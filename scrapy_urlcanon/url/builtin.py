@@ -237,7 +237,7 @@ def keeps_fragment(fragment: str, keep: bool | str) -> bool:
 
 SESSION_NAMES = (
     "phpsessid", "jsessionid", "aspsessionid*", "asp.net_sessionid", "cftoken",
-    "cgisessid", "oscsid", "xtcsid", "zenid",
+    "cgisessid", "oscsid", "xtcsid", "zenid", "aspxautodetectcookiesupport",
 )  # fmt: skip
 #: Sites also use these for stories and seminars, so the value must be a token.
 GENERIC_SESSION_NAMES = ("sid", "sessid", "sess_id", "sessionid", "session_id")
@@ -245,9 +245,22 @@ TRACKING_NAMES = (
     "utm_*", "__utm*", "_ga", "_gl", "gclid", "gclsrc", "gbraid", "wbraid", "dclid",
     "gad_source", "gad_campaignid", "srsltid", "fbclid", "igshid", "msclkid", "ttclid",
     "twclid", "li_fat_id", "yclid", "ysclid", "_openstat", "mc_cid", "mc_eid", "mkt_tok",
-    "_hsenc", "_hsmi", "__hsfp", "__hssc", "__hstc", "mtm_campaign", "mtm_source",
-    "mtm_medium", "mtm_keyword", "mtm_content", "pk_campaign", "pk_kwd",
+    "_hsenc", "_hsmi", "__hsfp", "__hssc", "__hstc", "mtm_*",
+    "pk_campaign", "pk_cpn", "pk_kwd", "pk_keyword", "pk_source", "pk_medium", "pk_content",
+    "pk_cid", "pk_vid", "piwik_campaign", "piwik_kwd", "matomo_campaign", "matomo_kwd",
 )  # fmt: skip
+# UTM and MTM are also map grids: "?utm_x=500000&utm_y=4649776&utm_zone=33" is a place.
+_COORDINATE = re.compile(
+    r"[um]tm_(?:(?:min|max|from|to|start|end|center|centre|ll|ur|ne|sw)_?)?"
+    r"(?:[xyzenh]|ew|ns|zon[ae]|fuso|huso|band|letter|hemi|hemisphere|datum|epsg|srid|crs|[mg]?grid"
+    r"|square|bbox|(?:east|north)(?:ing)?|south|west|este|norte|ost|nord|rechtswert|hochwert"
+    r"|lat|latitude|lon|long|lng|longitude|[ck]oord[a-z]*|[0-9]{2}[nsxye]?)"
+    r"(?:_?(?:[0-9]+|[xyenm]|min|max|from|to|coord[a-z]*|number|letter))?"
+)
+#: ASP.NET's session in a path, as in "/(S(lit3py55t21z5v55vlm25s55))/" or "/(X(1)S(...))/".
+PATH_SESSION = re.compile(r"/\(((?:[AFSX]\([A-Za-z0-9_-]++\))++)\)(?=/)")
+#: What such a segment is called where a parameter's name is needed.
+PATH_SESSION_NAME = "(s)"
 # Longer than a database's object id, and without the dashes of a UUID.
 _TOKEN = re.compile(r"(?=[0-9]*+[A-Za-z])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{26,}")
 
@@ -264,7 +277,7 @@ _tracking_name = re.compile(_one_of(*TRACKING_NAMES)).fullmatch
 
 @_normalizing(
     "session-ids", "sure",
-    "Drops session ids from the query and from the last segment's ;parameters.",
+    "Drops session ids from the query and from the path.",
     "/a.jsp;jsessionid=1F?PHPSESSID=2e&id=7 -> /a.jsp?id=7",
 )  # fmt: skip
 def is_session_id(name: str, value: str, coldfusion: bool) -> bool:
@@ -272,14 +285,15 @@ def is_session_id(name: str, value: str, coldfusion: bool) -> bool:
     name = name.lower()
     if name in GENERIC_SESSION_NAMES:
         return bool(_TOKEN.fullmatch(value))
-    return coldfusion if name == "cfid" else bool(_session_name(name))
+    return coldfusion if name == "cfid" else name == PATH_SESSION_NAME or bool(_session_name(name))
 
 
 @_normalizing(
     "tracking", "sure", "Drops click and campaign trackers.", "/?id=7&utm_source=x -> /?id=7"
 )
 def is_tracker(name: str) -> bool:
-    return bool(_tracking_name(name.lower()))
+    name = name.lower()
+    return bool(_tracking_name(name)) and not _COORDINATE.fullmatch(name)
 
 
 _declare(

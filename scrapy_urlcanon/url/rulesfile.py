@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from .options import OptionError, unknown
-from .query import NUMBER
+from .query import NUMBER, rule_name
 from .rule import Rule
 from .rulesyntax import RULE_KEYS
 
@@ -123,10 +123,15 @@ class RulesFile:
         return [rule for rule, entry in self.entries.items() if entry.is_on(today)]
 
     def save(self) -> None:
-        """Replace the file in one step, so that no reader sees half of it. Raises OSError."""
+        """Replace the file in one step, so that no reader sees half of it. Raises OSError.
+
+        A rule that the file couldn't be read with is left out, such as one that was learned from
+        a path with a literal ``*``.
+        """
         rules = [
             rule.to_json() | {k: v for k, v in asdict(entry).items() if v != _DEFAULTS[k]}
             for rule, entry in self.entries.items()
+            if _reads_back(rule)
         ]
         data = {"format": FORMAT, **self._extras, "rules": rules}
         text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
@@ -143,6 +148,14 @@ class RulesFile:
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _reads_back(rule: Rule) -> bool:
+    try:
+        Rule.from_json(rule.to_json())
+    except OptionError:
+        return False
+    return True
 
 
 def _parse(content: bytes) -> object:
@@ -191,10 +204,16 @@ def _rule_and_entry(fields: object, label: str) -> tuple[Rule, Entry]:
 
 def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     """In format 1, only a crawl wrote "confirmations", and a ``*`` in a name was a long number."""
-    if "confirmations" in fields:
+    learned = "confirmations" in fields
+    if learned:
         fields.setdefault("origin", "learned")
+
+    def renamed(name: str) -> str:
+        name = name.replace("*", NUMBER)
+        return rule_name(name) if learned else name
+
     if isinstance(fields.get("param"), str):
-        fields["param"] = fields["param"].replace("*", NUMBER)
+        fields["param"] = renamed(fields["param"])
     if isinstance(fields.get("when"), dict):
-        fields["when"] = {name.replace("*", NUMBER): v for name, v in fields["when"].items()}
+        fields["when"] = {renamed(name): v for name, v in fields["when"].items()}
     return fields
