@@ -8,6 +8,7 @@ from typing import Literal
 from ..url.display import redact
 from ..url.normalizer import Normalizer
 from .formats import output_format
+from .html import write_crawl_html
 from .output import replacing, write_rows
 from .report import Report, Row
 from .spool import Spool
@@ -56,7 +57,10 @@ class CrawlReport:
             report.finish()
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self._path) as out:
-                write_rows(report, _masked_rows(report), self._format, out)
+                if self._format == "html":
+                    write_crawl_html(report, stats, verdicts, self._notes, self._answers, out)
+                else:
+                    write_rows(report, _masked_rows(report), self._format, out)
                 if self._format == "text":
                     print(report.summary(), *verdict_lines(verdicts), sep="\n", file=out)
 

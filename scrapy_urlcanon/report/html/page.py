@@ -1,0 +1,155 @@
+"""Gathering what a list's page and a crawl's page say, and rendering their templates."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from importlib.resources import files
+from typing import TextIO
+
+from ...url.builtin import RULES
+from ...url.display import printable, redact
+from ...url.sites import address_of, domain_of
+from ..report import Report, Row
+from ..tally import UNPARSABLE
+from ..verdicts import Verdict
+from .answers import Answer, Answers
+from .duplicates import EXACT, Duplicates
+from .outcomes import OUTCOMES, Note, describe, outcomes
+from .parameters import multiplying
+from .table import MAX_CHARACTERS, MAX_ROWS, Status, Table, validity
+
+#: Of a list's row: whether it is valid, its error and rules, and a duplicate's cause and domain.
+_Kind = tuple[bool, str, tuple[str, ...], str, str]
+
+
+def write_html(report: Report, rows: Iterable[list[Row]], out: TextIO) -> None:
+    """Write the page on a list of URLs."""
+    table, duplicates = Table(), Duplicates(report.normalizer)
+    errors: Counter[str] = Counter()
+    kinds: list[_Kind] = []
+    for batch in rows:
+        causes = duplicates.add(batch)
+        errors.update([row.error for row in batch if row.error])
+        table.add(batch)
+        for row in table.rows[len(kinds) :]:
+            cause = causes.get(row.number, "")
+            domain = cause and domain_of(address_of(row.normalized))
+            kinds.append((row.valid, row.error, row.rules, cause, domain))
+    firsts = [0 if row.first_number == row.number else row.first_number for row in table.rows]
+    forms = [row.normalized for row in table.rows]
+    reasons = errors + _under("invalid", report.counts)
+    del reasons[UNPARSABLE]
+    _render(
+        "list.html",
+        out,
+        report,
+        table,
+        data=table.data(kinds, _describe, firsts, forms),
+        parameters=multiplying(forms),
+        stats=report.counts,
+        reasons=reasons,
+        unparsable=errors.total(),
+        duplicates=duplicates,
+        exact=duplicates.by_cause[EXACT],
+        groups=duplicates.groups,
+    )
+
+
+def _describe(kind: _Kind) -> Status:
+    valid, error, rules, cause, domain = kind
+    status = validity(valid, error, rules)
+    filters = [] if error else ["Different pages"]
+    if cause:
+        share = "Exact repeats" if cause == EXACT else "Other spellings"
+        filters = ["Duplicates", share, f"Duplicates: {cause}", f"Duplicates on {domain}"]
+    return Status(
+        status.badges or [("valid", "good")],
+        "Duplicate of",
+        error or ", ".join([EXACT] * (cause == EXACT) + list(rules)),
+        status.filters + filters,
+    )
+
+
+def write_crawl_html(
+    report: Report,
+    stats: Mapping[str, int],
+    verdicts: list[Verdict],
+    notes: Iterable[Note],
+    answers: Iterable[Answer],
+    out: TextIO,
+) -> None:
+    """Write the page on a crawl. ``answers`` is read twice."""
+    table = Table()
+    for batch in report.rows():
+        table.add(batch)
+    judged = list(outcomes(table, report.normalizer, notes, answers))
+    kinds, firsts, forms = map(list, zip(*judged, strict=True)) if judged else ([], [], [])
+    answered = Answers(answers, table.numbers)
+    offered = [verdict for verdict in verdicts if verdict.status == "confirmed" and verdict.setting]
+    _render(
+        "crawl.html",
+        out,
+        report,
+        table,
+        data=table.data(kinds, describe, firsts, forms),
+        parameters=multiplying(forms),
+        stats=Counter(stats),
+        saved=_under("saved", stats),
+        reasons=_under("invalid", stats),
+        outcomes=Counter(OUTCOMES[kind.outcome][0] for kind in kinds),
+        answers=answered,
+        groups=answered.same_content,
+        verdicts=verdicts,
+        offered=offered,
+    )
+
+
+def _under(prefix: str, counts: Mapping[str, int]) -> Counter[str]:
+    """The counts whose names are ``prefix/name``, by name."""
+    names = [name for name in counts if name.startswith(f"{prefix}/") and counts[name]]
+    return Counter({name.partition("/")[2]: counts[name] for name in names})
+
+
+def _counted(count: int, noun: str) -> str:
+    """For example "1 URL" or "1,200 URLs"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _render(template: str, out: TextIO, report: Report, table: Table, **values: object) -> None:
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # Slow to import.
+
+    environment = Environment(
+        loader=PackageLoader(__package__, ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {
+        "commas": "{:,}".format,
+        "counted": _counted,
+        "printable": printable,
+        "masked": redact,
+        "python": repr,
+    }
+    style, script = (
+        files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js")
+    )
+    out.writelines(
+        environment.get_template(template).generate(
+            values,
+            name=report.name,
+            date=datetime.now().astimezone(),
+            style=style,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            rules=RULES,
+            held=len(table.rows),
+            total=report.counts["urls"],
+            max_rows=MAX_ROWS,
+            max_characters=MAX_CHARACTERS,
+        )
+    )

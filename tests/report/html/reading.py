@@ -1,0 +1,40 @@
+"""Reading a written page without a browser."""
+
+import json
+
+from parsel import Selector
+
+
+class Written:
+    def __init__(self, path):
+        self.text = path.read_text("utf-8")
+        self.css = Selector(self.text).css
+        self.data = json.loads(self.css("#table-data::text").get())
+
+    def words(self, selector):
+        return " ".join("".join(self.css(f"{selector} ::text").getall()).split())
+
+    def _figures(self, items, name, count):
+        return {
+            item.css(name).xpath("normalize-space()").get().removesuffix(" guess"): int(
+                item.css(f"{count}::text").get().replace(",", "")
+            )
+            for item in self.css(items)
+        }
+
+    @property
+    def totals(self):
+        return self._figures(".totals div", "dt", "dd")
+
+    def chart(self, name):
+        return self._figures(f"#{name} li", "span, a", "b")
+
+    def rows_in(self, name):
+        """How many of the table's rows a filter shows."""
+        return sum(name in self.data["statuses"][at]["filters"] for at in self.data["status"])
+
+    @property
+    def setting(self):
+        settings = {}
+        exec(self.css("#snippet::text").get(), {}, settings)
+        return settings

@@ -1,0 +1,175 @@
+"""The pages as an analyst uses them, in Chromium."""
+
+import re
+from datetime import date
+
+import pytest
+
+from .feeds import SETTING, shop_report
+
+pytestmark = pytest.mark.heavy
+
+LONG = f"http://shop.test/long?{'x' * 400}needle{'y' * 400}"
+SECRET = "http://ann:hunter2@blog.test/post?password=hunter2&p=1"
+URLS = [
+    "http://shop.test/a?sort=up&id=1",
+    "http://shop.test/a?sort=down&id=1",
+    "HTTP://shop.test/b",
+    "http://shop.test/a?id=1&sort=up&utm_source=x",
+    "http://shop.test/valid",
+    "http://shop.test:port/",
+    LONG,
+    SECRET,
+    "http://shop.test/Caf\u00e9 au\u00a0lait\u202e",
+]
+
+
+def expect(what):
+    from playwright.sync_api import expect
+
+    return expect(what)
+
+
+def shows(page, *numbers):
+    expect(page.locator("#table td:first-child")).to_have_text([f"{n:,}" for n in numbers])
+
+
+def choose(page, name):
+    page.locator("#filters a").filter(has_text=re.compile(f"^{name} ")).click()
+
+
+def test_any_input_url_is_found(browse, list_page):
+    page = browse(list_page(URLS))
+    for number, url in enumerate(URLS, 1):
+        page.fill("#search", url)
+        expect(page.locator("#table td:first-child").first).to_have_text(str(number))
+    page.fill("#search", "NEEDLE shop")
+    shows(page, 7)
+    page.click("#table .rest >> nth=0")
+    expect(page.locator("#table code").first).to_have_text(LONG)
+    assert "hunter2" not in page.content()
+
+
+def test_every_row_of_100_000_is_searched_and_a_duplicate_leads_to_its_row(browse, list_page):
+    urls = [f"http://shop.test/item/{n}.html" for n in range(1, 100_000)]
+    page = browse(list_page([*urls, "http://shop.test/item/77777.html#end"]))
+    expect(page.locator("#found")).to_have_text("1 to 50 of 100,000 URLs")
+    expect(page.locator("#left-out")).to_have_count(0)
+    page.fill("#search", "#end")
+    shows(page, 100_000)
+    page.get_by_text("Duplicate of 77,777").click()
+    shows(page, 77_777, 100_000)
+    expect(page.locator(".chosen")).to_be_in_viewport()
+    page.go_back()
+    shows(page, 100_000)
+    expect(page.locator("#search")).to_have_value("#end")
+
+
+def test_filters_and_back(browse, list_page):
+    page = browse(list_page(URLS))
+    choose(page, "Invalid")
+    shows(page, 3, 6, 9)
+    choose(page, "Duplicates")
+    shows(page, 4)
+    page.go_back()
+    shows(page, 3, 6, 9)
+    choose(page, "All")
+    page.fill("#search", "valid")
+    shows(page, 5)
+    page.goto("about:blank")
+    page.go_back()
+    shows(page, 5)
+    expect(page.locator("#search")).to_have_value("valid")
+    page.go_back()
+    shows(page, *range(1, 10))
+    expect(page.locator("#search")).to_have_value("")
+    expect(page.locator("#filters [aria-current=true]")).to_have_text("All 9")
+
+
+def test_a_bar_leads_to_its_rows(browse, list_page):
+    page = browse(list_page(URLS))
+    page.fill("#search", "nothing")
+    page.locator("#reasons").get_by_role("link", name="lowercase").click()
+    shows(page, 3)
+    expect(page.locator("#table")).to_be_in_viewport()
+
+
+def test_sorting_and_paging_by_keyboard(browse, list_page):
+    page = browse(list_page(f"http://h.test/{n}" for n in range(120)))
+    page.focus("th[data-sort=number] a")
+    page.keyboard.press("Enter")
+    shows(page, *range(120, 70, -1))
+    page.press("#next", "Enter")
+    shows(page, *range(70, 20, -1))
+    page.press("#next", "Enter")
+    expect(page.locator("#found")).to_have_text("101 to 120 of 120 URLs")
+    expect(page.locator("#next")).to_be_hidden()
+
+
+def test_plain_words_with_the_inputs_name_and_the_date(browse, list_page):
+    page = browse(list_page(URLS[:1], "my export.txt"))
+    expect(page.locator("h1")).to_have_text("my export.txt")
+    expect(page.locator("time")).to_contain_text(f"{date.today():%B %Y}")
+    expect(page.locator("#found")).to_have_text("1 URL")
+
+
+def test_every_group_can_be_reached(browse, list_page):
+    page = browse(list_page(f"http://h.test/{n}{end}" for n in range(120) for end in ("", "#a")))
+    while page.locator("#groups .more").is_visible():
+        page.click("#groups .more")
+    expect(page.locator(".groups mark")).to_have_text(["#a"] * 120)
+    page.locator(".groups a").last.click()
+    shows(page, 239, 240)
+
+
+def test_what_a_crawl_saved_and_why(browse, tmp_path):
+    page = browse(shop_report(tmp_path / "report.html"))
+    expect(page.locator(".totals")).to_contain_text("Saved260")
+    expect(page.locator("#saved b")).to_have_text(["200", "60"])
+    expect(page.locator(".plot polyline")).to_be_visible()
+    expect(page.locator(".confirming mark")).to_have_text(["?from=home"] * 3)
+    expect(page.locator(".refuting")).to_contain_text("text in div.price")
+    expect(page.locator(".refuting code").last).to_have_text("https://shop.example/sale/")
+    choose(page, "Postponed")
+    expect(page.locator("#table tbody tr").first).to_contain_text("fetchedwas postponed")
+    page.get_by_role("link", name="Same content as 1", exact=True).click()
+    shows(page, 1, 2, 3, 601, 701)
+
+
+def test_the_copy_button_copies_the_confirmed_rules(browse, tmp_path):
+    page = browse(shop_report(tmp_path / "report.html"), width=360)
+    page.click("#copy")
+    expect(page.locator("#copy")).to_have_text("Copied")
+    settings = {}
+    exec(page.evaluate("navigator.clipboard.readText()"), settings)
+    assert settings["URLCANON_RULES"] == [SETTING]
+
+
+@pytest.mark.parametrize("width", [320, 375, 768])
+def test_nothing_is_cut_on_a_phone(browse, list_page, tmp_path, width):
+    wide = [f"http://{'h' * 60}.test/?{'n' * 150}={n}{end}" for n in (1, 2) for end in ("", "#a")]
+    for path in (list_page(URLS + wide, "n" * 90), shop_report(tmp_path / "crawl.html")):
+        page = browse(path, width)
+        cut = page.evaluate(
+            """[...document.querySelectorAll("body *:not(svg, svg *)")]
+            .filter((e) => e.getBoundingClientRect().right > innerWidth
+                || e.clientWidth && e.scrollWidth > e.clientWidth + 1)
+            .map((e) => e.outerHTML.slice(0, 80))"""
+        )
+        assert cut == []
+
+
+def test_markup_in_urls_stays_text(browse, list_page):
+    markup = "</script><!--<script>window.ran=1</script><img src=x>"
+    urls = [f"http://h.test/{markup}?{markup.replace('=', '')}={n}" for n in (1, 2, 2)]
+    page = browse(list_page([*urls, markup], "<img src=x>.txt"))
+    expect(page.locator("#table code").first).to_have_text(urls[0])
+    expect(page.locator("img")).to_have_count(0)
+    assert page.evaluate("window.ran") is None
+
+
+def test_the_page_follows_a_dark_theme(browse, list_page):
+    page = browse(list_page(URLS))
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
