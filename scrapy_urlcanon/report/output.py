@@ -35,7 +35,7 @@ def write_rows(
     report: Report, rows: Iterable[list[Row]], format: str, out: TextIO, colour: bool = False
 ) -> None:
     if format == "html":
-        write_html(report, rows, out)
+        write_html(report, out)
     elif format == "csv":
         write_csv(rows, out)
     elif format == "jsonl":

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from ...store.flags import digest
 from ...url.builtin import RULES
-from ...url.normalizer import Normalizer
 from ...url.sites import address_of, domain_of
-from ..report import Row
+from ..report import Report
+from ..tally import Batch
 from .groups import Groups
 
 EXACT = "exact repeat"
@@ -19,8 +19,11 @@ _ROUTE = re.compile("#[/!]")
 class Duplicates:
     """Counts each URL that has the normalized form of an earlier one under exactly one cause."""
 
-    def __init__(self, normalizer: Normalizer) -> None:
-        self._explain = lru_cache(maxsize=1024)(normalizer.explain)
+    def __init__(self, report: Report) -> None:
+        self._once = report.repeats["normalized"].once
+        self._explain = lru_cache(maxsize=1024)(report.normalizer.explain)
+        self._count = 0
+        self._firsts: dict[bytes, tuple[int, str]] = {}
         self._spellings: set[bytes] = set()
         self._hosts: Counter[str] = Counter()
         self.by_cause: Counter[str] = Counter()
@@ -28,23 +31,26 @@ class Duplicates:
         #: How many have a dropped fragment that looks like a script's route.
         self.routes = 0
 
-    def add(self, rows: list[Row]) -> dict[int, str]:
-        """Returns the cause of each duplicate among ``rows``, by its number."""
-        duplicates = [row for row in rows if row.first_number != row.number]
-        causes = {row.number: self._cause(row) for row in duplicates}
+    def add(self, batch: Batch) -> dict[int, str]:
+        """Takes the report's batches in order. Returns each duplicate's cause, by its number."""
+        causes = {}
+        for at in [at for at, once in enumerate(self._once(batch.normalized)) if not once]:
+            number, url, form = self._count + at + 1, batch.sources[at], batch.normalized[at]
+            first_number, first = self._firsts.setdefault(digest(form), (number, url))
+            if form and first_number != number:
+                cause = causes[number] = self._cause(url, first)
+                self._hosts[address_of(form)] += 1
+                self.groups.add(url, first, first_number)
+                self.routes += cause == "fragment" and bool(_ROUTE.search(url + first))
+        self._count += len(batch.sources)
         self.by_cause.update(causes.values())
-        self._hosts.update([address_of(row.normalized) for row in duplicates])
-        for row in duplicates:
-            self.groups.add(row.source, row.first_source, row.first_number)
-            if causes[row.number] == "fragment" and _ROUTE.search(row.source + row.first_source):
-                self.routes += 1
         return causes
 
-    def _cause(self, row: Row) -> str:
-        if row.source == row.first_source or (key := digest(row.source)) in self._spellings:
+    def _cause(self, url: str, first: str) -> str:
+        if url == first or (key := digest(url)) in self._spellings:
             return EXACT
         self._spellings.add(key)
-        ours, theirs = row.rules, self._explain(row.first_source)
+        ours, theirs = self._explain(url), self._explain(first)
         telling = [rule for rule in ours + theirs if (rule in ours) != (rule in theirs)]
         # The later a rule runs, the more it takes for granted. The user's own rules run last.
         return max(

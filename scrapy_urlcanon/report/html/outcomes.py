@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from ...url.normalizer import Normalizer
 from ...url.parts import InvalidURL
-from ..report import Row
 from .answers import Answer
-from .table import Status, Table, validity
+from .table import Entry, Status, Table, validity
 
 #: A URL, what became of it, and the rule that did it.
 Note = tuple[str, str, str]
@@ -40,9 +39,8 @@ class Kind(NamedTuple):
     was_postponed: bool
     status: int | None
     same_content: bool
-    valid: bool
-    error: str
-    rules: tuple[str, ...]
+    reasons: tuple[str, ...]
+    parses: bool
 
 
 def outcomes(
@@ -53,18 +51,18 @@ def outcomes(
     by_stock_key: dict[str, int] = {}
     by_sure_key: dict[str, int] = {}
     keys = {url: _keys(normalizer, url) for url in table.numbers}
-    for row in table.rows:
-        stock, sure = keys[row.source]
-        fate, first = Fate("repeat"), table.numbers[row.source]
+    for row, by_guesses in zip(table.rows, table.firsts(), strict=True):
+        stock, sure = keys[row.url]
+        fate, first = Fate("repeat"), table.numbers[row.url]
         if first == row.number:
             earlier = by_stock_key.setdefault(stock, first)
             twin = by_sure_key.setdefault(sure, first)
-            fate = fates.get(row.source, Fate() if earlier == first else Fate("repeat"))
+            fate = fates.get(row.url, Fate() if earlier == first else Fate("repeat"))
             # A guess may have been refuted, so a common normalized form alone makes no duplicate.
             first = {
                 "repeat": earlier,
                 "dropped": twin,
-                "skipped": row.first_number,
+                "skipped": by_guesses,
                 "fetched": table.numbers.get(fate.duplicate_of, 0),
             }.get(fate.outcome, 0)
         yield _kind(fate, row), 0 if first == row.number else first, sure
@@ -78,8 +76,8 @@ def _keys(normalizer: Normalizer, url: str) -> tuple[str, str]:
         return url, url
 
 
-def _kind(fate: Fate, row: Row) -> Kind:
-    return Kind(*fate[:4], bool(fate.duplicate_of), row.valid, row.error, row.rules)
+def _kind(fate: Fate, row: Entry) -> Kind:
+    return Kind(*fate[:4], bool(fate.duplicate_of), row.reasons, bool(row.normalized))
 
 
 def _fates(table: Table, notes: Iterable[Note], answers: Iterable[Answer]) -> dict[str, Fate]:
@@ -99,7 +97,7 @@ def _fates(table: Table, notes: Iterable[Note], answers: Iterable[Answer]) -> di
 
 
 def describe(kind: Kind) -> Status:
-    base = validity(kind.valid, kind.error, kind.rules)
+    base = validity(kind.reasons, kind.parses)
     name, word, tone = OUTCOMES[kind.outcome]
     badges, filters = [(word, tone)], [name]
     if kind.status not in (None, 200):
@@ -113,5 +111,5 @@ def describe(kind: Kind) -> Status:
         filters.append("Same content")
     if kind.rule:
         filters.append(f"Rule: {kind.rule}")
-    detail = kind.rule or kind.error or ("" if kind.valid else ", ".join(kind.rules))
+    detail = "; ".join(filter(None, (kind.rule, base.detail)))
     return Status(badges + base.badges, relation, detail, filters + base.filters)

@@ -99,6 +99,7 @@ $("#copy")?.addEventListener("click", async ({ target }) => {
 // All that it shows follows from the address, such as "#show=Invalid&q=shop&page=2". So every
 // control is a link, Back undoes it, and a view can be bookmarked. A row is a position in `data`.
 
+data.normalized = data.normalized.map((form, row) => (form === "/" ? `${data.source[row]}/` : form));
 const everyRow = [...data.number.keys()];
 const statusOf = (row) => data.statuses[data.status[row]];
 const view = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));

@@ -11,7 +11,7 @@ from typing import TextIO
 from ...url.builtin import RULES
 from ...url.display import printable, redact
 from ...url.sites import address_of, domain_of
-from ..report import Report, Row
+from ..report import Report
 from ..tally import UNPARSABLE
 from ..verdicts import Verdict
 from .answers import Answer, Answers
@@ -20,24 +20,22 @@ from .outcomes import OUTCOMES, Note, describe, outcomes
 from .parameters import multiplying
 from .table import MAX_CHARACTERS, MAX_ROWS, Status, Table, validity
 
-#: Of a list's row: whether it is valid, its error and rules, and a duplicate's cause and domain.
-_Kind = tuple[bool, str, tuple[str, ...], str, str]
+#: Of a list's row: why it is invalid, whether it parses, and a duplicate's cause and domain.
+_Kind = tuple[tuple[str, ...], bool, str, str]
 
 
-def write_html(report: Report, rows: Iterable[list[Row]], out: TextIO) -> None:
+def write_html(report: Report, out: TextIO) -> None:
     """Write the page on a list of URLs."""
-    table, duplicates = Table(), Duplicates(report.normalizer)
+    table, duplicates = Table(report.normalizer), Duplicates(report)
     errors: Counter[str] = Counter()
     kinds: list[_Kind] = []
-    for batch in rows:
+    for batch in report.batches():
         causes = duplicates.add(batch)
-        errors.update([row.error for row in batch if row.error])
+        errors.update([error for _, error in batch.invalid.values() if error])
         table.add(batch)
-        for row in table.rows[len(kinds) :]:
-            cause = causes.get(row.number, "")
-            domain = cause and domain_of(address_of(row.normalized))
-            kinds.append((row.valid, row.error, row.rules, cause, domain))
-    firsts = [0 if row.first_number == row.number else row.first_number for row in table.rows]
+        for number, _, form, why in table.rows[len(kinds) :]:
+            cause = causes.get(number, "")
+            kinds.append((why, bool(form), cause, cause and domain_of(address_of(form))))
     forms = [row.normalized for row in table.rows]
     reasons = errors + _under("invalid", report.counts)
     del reasons[UNPARSABLE]
@@ -46,7 +44,7 @@ def write_html(report: Report, rows: Iterable[list[Row]], out: TextIO) -> None:
         out,
         report,
         table,
-        data=table.data(kinds, _describe, firsts, forms),
+        data=table.data(kinds, _describe, table.firsts(), forms),
         parameters=multiplying(forms),
         stats=report.counts,
         reasons=reasons,
@@ -58,16 +56,16 @@ def write_html(report: Report, rows: Iterable[list[Row]], out: TextIO) -> None:
 
 
 def _describe(kind: _Kind) -> Status:
-    valid, error, rules, cause, domain = kind
-    status = validity(valid, error, rules)
-    filters = [] if error else ["Different pages"]
+    reasons, parses, cause, domain = kind
+    status = validity(reasons, parses)
+    filters = ["Different pages"] if parses else []
     if cause:
         share = "Exact repeats" if cause == EXACT else "Other spellings"
         filters = ["Duplicates", share, f"Duplicates: {cause}", f"Duplicates on {domain}"]
     return Status(
         status.badges or [("valid", "good")],
         "Duplicate of",
-        error or ", ".join([EXACT] * (cause == EXACT) + list(rules)),
+        ", ".join(dict.fromkeys([*reasons, cause] if cause else reasons)),
         status.filters + filters,
     )
 
@@ -81,8 +79,8 @@ def write_crawl_html(
     out: TextIO,
 ) -> None:
     """Write the page on a crawl. ``answers`` is read twice."""
-    table = Table()
-    for batch in report.rows():
+    table = Table(report.normalizer)
+    for batch in report.batches():
         table.add(batch)
     judged = list(outcomes(table, report.normalizer, notes, answers))
     kinds, firsts, forms = map(list, zip(*judged, strict=True)) if judged else ([], [], [])

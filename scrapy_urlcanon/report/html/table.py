@@ -1,10 +1,12 @@
 """The rows of the page's table, and what its script needs to show them."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeVar
 
 from ...url.display import redact
-from ..report import Row
+from ...url.normalizer import Normalizer
+from ...url.parts import InvalidURL
+from ..tally import Batch
 
 #: The table holds this many different URLs, and as many exact repeats besides.
 MAX_ROWS = 100_000
@@ -25,14 +27,25 @@ class Status(NamedTuple):
     filters: list[str]
 
 
-def validity(valid: bool, error: str, rules: Sequence[str]) -> Status:
+class Entry(NamedTuple):
+    """A row of the table. Its number is its URL's place in the input, from 1."""
+
+    number: int
+    url: str
+    #: Empty where the URL doesn't parse.
+    normalized: str
+    #: Why it is invalid: the cleaning rules that change it, or why it doesn't parse.
+    reasons: tuple[str, ...]
+
+
+def validity(reasons: tuple[str, ...], parses: bool) -> Status:
     """The part of a status that a list and a crawl have in common."""
-    if valid:
+    if not reasons:
         return Status([], "", "", ["Valid"])
-    filters = ["Invalid", *(f"Invalid: {reason}" for reason in ([error] if error else rules))]
-    if error:
-        return Status([("unparsable", "bad")], "", error, [*filters, "Unparsable"])
-    return Status([("invalid", "bad")], "", "", filters)
+    filters = ["Invalid", *(f"Invalid: {reason}" for reason in reasons)]
+    if parses:
+        return Status([("invalid", "bad")], "", ", ".join(reasons), filters)
+    return Status([("unparsable", "bad")], "", ", ".join(reasons), [*filters, "Unparsable"])
 
 
 class Table:
@@ -42,25 +55,44 @@ class Table:
     crowd out all else. The first URL with a kept row's normalized form is always kept too.
     """
 
-    def __init__(self) -> None:
-        self.rows: list[Row] = []
+    def __init__(self, normalizer: Normalizer) -> None:
+        self._normalizer = normalizer
+        self.rows: list[Entry] = []
         #: The number of the first row with each URL.
         self.numbers: dict[str, int] = {}
-        self._characters = 0
+        self._count = self._characters = 0
         self._is_full = False
 
-    def add(self, rows: list[Row]) -> None:
-        numbers, kept = self.numbers, self.rows
-        for row in () if self._is_full else rows:
-            is_new = row.source not in numbers
-            if not is_new and len(kept) - len(numbers) >= MAX_ROWS:
+    def add(self, batch: Batch) -> None:
+        """Takes the report's batches in order."""
+        numbers, rows = self.numbers, self.rows
+        for at, url in enumerate(() if self._is_full else batch.sources):
+            is_new = url not in numbers
+            if not is_new and len(rows) - len(numbers) >= MAX_ROWS:
                 continue
-            self._characters += len(row.source)
+            self._characters += len(url)
             if self._characters > MAX_CHARACTERS or (is_new and len(numbers) >= MAX_ROWS):
                 self._is_full = True
-                return
-            numbers.setdefault(row.source, row.number)
-            kept.append(row)
+                break
+            number = self._count + at + 1
+            numbers.setdefault(url, number)
+            reasons = self._reasons(url) if at in batch.invalid else ()
+            rows.append(Entry(number, url, batch.normalized[at], reasons))
+        self._count += len(batch.sources)
+
+    def _reasons(self, url: str) -> tuple[str, ...]:
+        try:
+            return self._normalizer.check(url)[2]
+        except InvalidURL as error:
+            return (str(error),)
+
+    def firsts(self) -> list[int]:
+        """For each row, the number of the first row with its normalized form, or 0 if it is that."""
+        numbers = {row.normalized: row.number for row in reversed(self.rows)}
+        return [
+            numbers[form] if form and numbers[form] != number else 0
+            for number, _, form, _ in self.rows
+        ]
 
     def data(
         self, kinds: list[K], describe: Callable[[K], Status], firsts: list[int], forms: list[str]
@@ -77,9 +109,11 @@ class Table:
             "status": [positions[kind] for kind in kinds],
             "number": [row.number for row in rows],
             "first": firsts,
-            "source": [redact(row.source) for row in rows],
-            "normalized": [
-                "" if form == row.source else redact(form)
-                for row, form in zip(rows, forms, strict=True)
-            ],
+            "source": [redact(row.url) for row in rows],
+            "normalized": [_briefly(form, row.url) for row, form in zip(rows, forms, strict=True)],
         }
+
+
+def _briefly(form: str, url: str) -> str:
+    """The two commonest forms are written short: "" for the URL itself, and "/" for it with a slash."""
+    return form[len(url) :] if form in (url, f"{url}/") else redact(form)
