@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -66,8 +67,9 @@ class CrawlReport:
 
 
 def _masked_rows(report: Report) -> Iterator[list[Row]]:
+    masked = lru_cache(maxsize=1024)(redact)  # Most of a row's forms are the same text.
     for rows in report.rows():
         yield [
-            Row._make(redact(cell) if isinstance(cell, str) else cell for cell in row)
+            Row._make(masked(cell) if isinstance(cell, str) else cell for cell in row)
             for row in rows
         ]

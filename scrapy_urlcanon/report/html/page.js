@@ -117,9 +117,12 @@ function address(changes) {
   return `#${new URLSearchParams(entries) + "" || "urls"}`;
 }
 
+// Masking a URL inside another one can change its escapes, so masked URLs are compared without.
+const unescaped = (url) => url.replace(/%(?:25)*([0-9a-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16))).toLowerCase();
+
 // Whether `url` may be what `masked` was before its secrets were hidden.
 function fitsMask(url, masked) {
-  const [head, ...pieces] = masked.split(MASK);
+  const [head, ...pieces] = masked.split(/\*{3,}/);
   let at = url.startsWith(head) && url.endsWith(pieces.at(-1)) ? head.length : -1;
   for (const piece of pieces) {
     if (at < 0 || (at = url.indexOf(piece, at)) < 0) return false;
@@ -135,7 +138,7 @@ function search(text) {
   searched ??= everyRow.map((row) => `${data.source[row]} ${data.normalized[row]}`.toLowerCase());
   return everyRow.filter((row) =>
     words.every((word) => searched[row].includes(word))
-    || (data.source[row].includes(MASK) && fitsMask(query, data.source[row].toLowerCase())));
+    || (data.source[row].includes(MASK) && fitsMask(unescaped(query), unescaped(data.source[row]))));
 }
 
 function filtered(rows, name) {

@@ -21,6 +21,8 @@ URLS = [
     LONG,
     SECRET,
     "http://shop.test/Caf\u00e9 au\u00a0lait\u202e",
+    "http://shop.test/login?next=/a%3Ftoken%3Dhunter2%26b%3D1",
+    "http://shop.test/file/a*oQVVvo76XaN657XnMMZRGkcoD7qcvl*b",
 ]
 
 
@@ -81,9 +83,9 @@ def test_filters_and_back(browse, list_page):
     shows(page, 5)
     expect(page.locator("#search")).to_have_value("valid")
     page.go_back()
-    shows(page, *range(1, 10))
+    shows(page, *range(1, 12))
     expect(page.locator("#search")).to_have_value("")
-    expect(page.locator("#filters [aria-current=true]")).to_have_text("All 9")
+    expect(page.locator("#filters [aria-current=true]")).to_have_text("All 11")
 
 
 def test_a_bar_leads_to_its_rows(browse, list_page):
