@@ -11,7 +11,9 @@ Examples
   scrapy urlreport urls.txt                        five lines for each URL
   scrapy urlreport urls.txt --explain              with the rules that applied
   scrapy urlreport sitemap.xml.gz -o report.html   a page with charts
-  scrapy urlreport export.csv --column Source      another column than url
+  scrapy urlreport export.csv --column Source      say which column has the URLs
+  scrapy urlreport access.log --base https://example.com
+  scrapy urlreport items.jsonl --dedupe --records -o unique.jsonl
   cat a.txt b.txt | scrapy urlreport - --dedupe    one line for each page
   scrapy urlreport urls.txt -s URLCANON_DROP_PARAMS=sort,view --dedupe
 
@@ -43,6 +45,7 @@ class Command(ScrapyCommand):
             "--explain": "add the cleaned and normalized forms, the rules, and the first URL of that page",
             "--dedupe": "print only the first URL of each page, by the sure rules",
             "--trust-guesses": "with --dedupe, use the guesses too",
+            "--records": "with --dedupe, write the input's whole rows or records",
             "--unique-by-form": "call a source unique when it has parameters, a query or a fragment",
             "--check": "exit with status 3 when any URL is invalid",
         }.items():
@@ -59,13 +62,15 @@ class Command(ScrapyCommand):
             type=str.lower,
             choices=INPUTS,
             metavar="FORMAT",
-            help="list, csv, tsv, jsonl, json or sitemap (default: by extension, or else list)",
+            help="list, csv, tsv, xlsx, jsonl, json, xml, html, log, cdx or warc (default: by content)",
         )
         add(
             "--column",
             metavar="NAME",
             help="the column or field with the URLs, by name or a column's number",
         )
+        add("--sheet", metavar="NAME", help="the workbook's sheet with the URLs")
+        add("--base", metavar="URL", help="the site that paths such as /a belong to")
         add("--encoding", help="of input with no byte-order mark (default: utf-8)")
 
     def run(self, args: list[str], opts: Namespace) -> None:

@@ -1,31 +1,54 @@
 """Keeping the first URL of each page."""
 
 from collections.abc import Iterator
-from itertools import compress
+from itertools import chain, compress
 
-from ..store.flags import NORMALIZED, FlagTable, digest
+from ..store.flags import FlagTable, digest
+from ..url.parts import InvalidURL, split_key
+from ..url.rules import keeps_fragment
 from .report import Report, Row
 from .tally import Batch
 
+_BY_SURE_RULES, _BY_GUESSES = 1 << 4, 1 << 5
+
 
 class Deduper:
+    """Says which of a finished, detailed report's URLs are the first of their page."""
+
     def __init__(self, report: Report, trust_guesses: bool) -> None:
         self._report = report
         self._trust = trust_guesses
         self._marks = FlagTable()
-        self._kept = self._unparsable = 0
+        self._kept = self._kept_by_guesses = 0
 
     def _is_first(self, batch: Batch) -> list[bool]:
-        """A text that doesn't parse is a page of its own."""
-        forms = batch.normalized if self._trust else batch.sure
-        add = self._marks.add
-        firsts = [
-            not add(digest(form or source), NORMALIZED)
-            for form, source in zip(forms, batch.sources, strict=True)
-        ]
+        # Most URLs share their normalized form with no other, and need no closer look.
+        firsts = self._report.repeats["normalized"].once(batch.normalized)
+        self._kept_by_guesses += sum(firsts)
+        for at in [at for at, once in enumerate(firsts) if not once]:
+            sure, guessed = self._pages(batch.sources[at])
+            by_guesses = not self._marks.add(digest(guessed), _BY_GUESSES) & _BY_GUESSES
+            by_sure_rules = not self._marks.add(digest(sure), _BY_SURE_RULES) & _BY_SURE_RULES
+            firsts[at] = by_guesses if self._trust else by_sure_rules
+            self._kept_by_guesses += by_guesses
         self._kept += sum(firsts)
-        self._unparsable += sum(firsts[at] for at in batch.invalid if not forms[at])
         return firsts
+
+    def _pages(self, source: str) -> tuple[str, str]:
+        """Names for a URL's page by the sure rules, and by the guesses too."""
+        normalizer = self._report.normalizer
+        try:
+            exact, sure, guessed = normalizer.keys(source)
+        except InvalidURL:  # A text that doesn't parse is a page of its own.
+            return source, source
+        if "#" in source:
+            fragment = split_key(normalizer.clean(source))[2]
+            if "#" not in exact and keeps_fragment(fragment, "routes"):
+                sure, guessed = sure + fragment, guessed + fragment
+        return sure, guessed
+
+    def firsts(self) -> Iterator[bool]:
+        return chain.from_iterable(map(self._is_first, self._report.batches()))
 
     def sources(self) -> Iterator[list[str]]:
         return (
@@ -39,7 +62,6 @@ class Deduper:
         )
 
     def summary(self) -> str:
-        counts = self._report.counts
-        line = f"Kept {self._kept:,} and removed {counts['urls'] - self._kept:,}."
-        more = self._kept - self._unparsable - counts["distinct/normalized"]
+        line = f"Kept {self._kept:,} and removed {self._report.counts['urls'] - self._kept:,}."
+        more = self._kept - self._kept_by_guesses
         return line if self._trust else f"{line} --trust-guesses would remove {more:,} more."

@@ -1,13 +1,17 @@
 """The names of the input and output formats, and the extensions that pick them."""
 
+import re
 from pathlib import PurePath
 
 from ..url.options import unknown
 
+#: What ``--input-format`` takes, and the reader that each name stands for.
 INPUTS = {
-    "txt": "list", "list": "list", "csv": "csv", "tsv": "csv", "tab": "csv",
-    "jsonl": "json", "jl": "json", "ndjson": "json", "jsonlines": "json",
-    "json": "json", "xml": "sitemap", "sitemap": "sitemap",
+    "txt": "list", "list": "list", "csv": "table", "tsv": "table", "tab": "table",
+    "xlsx": "workbook", "xls": "workbook", "ods": "workbook",
+    "jsonl": "json", "jl": "json", "ndjson": "json", "jsonlines": "json", "json": "json",
+    "xml": "xml", "sitemap": "xml", "rss": "xml", "atom": "xml", "html": "html", "htm": "html",
+    "log": "log", "cdx": "log", "cdxj": "log", "warc": "warc",
 }  # fmt: skip
 OUTPUTS = {
     "txt": "text", "text": "text", "log": "text", "csv": "csv", "jsonl": "jsonl",
@@ -15,9 +19,10 @@ OUTPUTS = {
 }  # fmt: skip
 
 
-def input_format(name: str) -> str:
-    """A file with any other extension is a plain list."""
-    return INPUTS.get(PurePath(name.lower().removesuffix(".gz")).suffix[1:], "list")
+def suggested_input(name: str) -> str | None:
+    """The reader that a file's extension suggests. Anything may be in a ``.txt`` or a ``.log``."""
+    extension = PurePath(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix[1:]
+    return None if extension in ("txt", "list", "log") else INPUTS.get(extension)
 
 
 def output_format(path: PurePath, label: str) -> str:

@@ -62,8 +62,8 @@ class Report:
         for form, repeats in self.repeats.items():
             repeats.finish()
             self._tally.add_forms(form, repeats.distinct, len(repeats.repeated))
-        # A text that doesn't parse has no canonical form, so no unique one.
-        self.repeats["canonical"].repeated.update(digests([""]))
+            # A text that doesn't parse has "" for its forms, and so no unique form.
+            repeats.repeated.update(digests([""]))
 
     def close(self) -> None:
         self._spool.close()
@@ -115,7 +115,7 @@ class Report:
                 )
                 first = (
                     firsts.setdefault(key, (number, source))
-                    if key in repeated
+                    if key in repeated and normalized
                     else (number, source)
                 )
                 rows.append(Row._make((*basics, cleaned, normalized, rules, error, number, *first)))

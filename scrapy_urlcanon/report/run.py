@@ -4,10 +4,12 @@ import codecs
 import gc
 import io
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import TextIO
 
@@ -15,11 +17,12 @@ from ..url.display import printable
 from ..url.normalizer import Normalizer
 from ..url.options import OptionError
 from .dedupe import Deduper
-from .formats import INPUTS, output_format
-from .inputs import Reader
+from .formats import output_format
 from .output import replacing, write_rows
+from .readers.reader import Reader
+from .readers.source import Choices, InputError
+from .records import WholeRecords
 from .report import Report
-from .source import InputError
 from .writers import write_list, write_text
 
 UNREADABLE, WRONG_USAGE, INVALID_URLS, INTERRUPTED = 1, 2, 3, 130
@@ -32,8 +35,10 @@ def say(message: str) -> None:
 def run(options: Namespace, normalizer: Normalizer) -> int:
     """Raises OptionError for wrong usage."""
     output = None if options.output in (None, "-") else Path(options.output)
-    format = options.format or (output_format(output, "-o") if output else "text")
-    _check(options, output, format)
+    named = output and not options.records  # Whole records keep the input's format.
+    format = options.format or (output_format(output, "-o") if output and named else "text")
+    _check_options(options, format)
+    _check_output(options.files, output)
     gc.set_threshold(50_000)  # Batches hold many tuples and no cycles.
     detailed = options.explain or options.dedupe or format != "text"
     name = ", ".join("standard input" if f == "-" else Path(f).name for f in options.files)
@@ -41,9 +46,10 @@ def run(options: Namespace, normalizer: Normalizer) -> int:
         with (
             closing(Report(normalizer, detailed, options.unique_by_form, name)) as report,
             replacing(output) if output else nullcontext(_standard_output()) as out,
+            closing(WholeRecords(output)) if options.records else nullcontext() as records,
         ):
-            _read(options, report)
-            summary = _write(options, report, format, out)
+            _read(options, report, records)
+            summary = _write(options, report, records, format, out)
     except InputError as error:
         say(str(error))
         return UNREADABLE
@@ -60,17 +66,26 @@ def run(options: Namespace, normalizer: Normalizer) -> int:
     return INVALID_URLS if options.check and report.counts["invalid"] else 0
 
 
-def _check(options: Namespace, output: Path | None, format: str) -> None:
+def _check_options(options: Namespace, format: str) -> None:
     if options.dedupe and format == "html":
         raise OptionError("--dedupe writes text, csv or jsonl, not html.")
-    if options.trust_guesses and not options.dedupe:
-        raise OptionError("--trust-guesses goes with --dedupe.")
+    if (options.trust_guesses or options.records) and not options.dedupe:
+        raise OptionError("--trust-guesses and --records go with --dedupe.")
+    if options.records and (options.format or options.explain):
+        raise OptionError(
+            "--records keeps the input's format, so it takes no --format or --explain."
+        )
+    if options.base is not None and not re.fullmatch(r"(?i)https?://[^/?#\s]+\S*", options.base):
+        raise OptionError("--base takes a URL with its scheme, such as https://example.com.")
     try:
         if options.encoding:
             io.TextIOWrapper(io.BytesIO(), codecs.lookup(options.encoding).name)
     except LookupError:
         raise OptionError(f"--encoding names no text encoding: {options.encoding!r}.") from None
-    for name in options.files if output and output.is_file() else ():
+
+
+def _check_output(names: list[str], output: Path | None) -> None:
+    for name in names if output and output.is_file() else ():
         with suppress(OSError):  # Reading it will say why.
             if output and os.path.samestat(os.stat(0 if name == "-" else name), output.stat()):
                 raise OptionError(f"-o would overwrite the input {output}.")
@@ -97,12 +112,12 @@ def _progress(
         yield bar.update
 
 
-def _read(options: Namespace, report: Report) -> None:
+def _read(options: Namespace, report: Report, records: WholeRecords | None) -> None:
     sizes = [os.path.getsize(name) if os.path.isfile(name) else 0 for name in options.files]
     warnings: list[str] = []
     with _progress("Reading", sum(sizes) if all(sizes) else None, "B") as advance:
-        format = INPUTS.get(options.input_format)
-        reader = Reader(warnings.append, advance, format, options.column, options.encoding)
+        choices = Choices(*(getattr(options, field.name) for field in fields(Choices)))
+        reader = Reader(choices, warnings.append, advance, records.add if records else None)
         for name in options.files:
             for urls in reader.read(name):
                 report.add(urls)
@@ -111,14 +126,18 @@ def _read(options: Namespace, report: Report) -> None:
         say(warning)
 
 
-def _write(options: Namespace, report: Report, format: str, out: TextIO) -> str:
+def _write(
+    options: Namespace, report: Report, records: WholeRecords | None, format: str, out: TextIO
+) -> str:
     """Returns the summary."""
     colour = out.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     deduper = Deduper(report, options.trust_guesses) if options.dedupe else None
     with _progress(
         "Writing", report.counts["urls"], " URLs", not out.isatty()
     ) as report.on_progress:
-        if options.explain or format != "text":
+        if records and deduper:
+            records.write(deduper.firsts(), out)
+        elif options.explain or format != "text":
             write_rows(report, deduper.rows() if deduper else report.rows(), format, out, colour)
         elif deduper:
             write_list(deduper.sources(), out)

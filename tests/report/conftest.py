@@ -25,3 +25,17 @@ def urlreport(tmp_path, capfd, monkeypatch):
         return Run(stop.value.code, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture
+def read(urlreport):
+    """Gives the URLs that the command finds in one file, or else its error message."""
+
+    def run(name, content, *options):
+        run = urlreport({name: content}, *options)
+        if run.status:
+            assert (run.status, run.out, run.err.count("\n")) == (1, "", 1)
+            return run.err
+        return [line.removeprefix("Source: ") for line in run.out.splitlines()[::5]]
+
+    return run

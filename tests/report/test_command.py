@@ -197,7 +197,8 @@ def test_other_commands_load_none_of_the_product():
     code += "print(sorted(name for name in sys.modules if name.startswith('scrapy_urlcanon')))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert (
-        loaded == "['scrapy_urlcanon', 'scrapy_urlcanon.crawl', 'scrapy_urlcanon.commands.urlreport']\n"
+        loaded
+        == "['scrapy_urlcanon', 'scrapy_urlcanon.commands', 'scrapy_urlcanon.commands.urlreport']\n"
     )
 
 

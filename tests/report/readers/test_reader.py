@@ -86,20 +86,23 @@ BOMB = '<!DOCTYPE x [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><urlset><url><loc>&
     ("name", "content", "message"),
     [
         ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
-        ("a.csv", b"PK\x03\x04\x14\0\0\0", "not a text file"),
+        ("a.csv", b"PK\x03\x04\x14\0\0\0", "not a workbook"),
         ("a.txt", LIST.encode("utf-16-le"), "--encoding"),
         ("a.txt.gz", gzip.compress(LIST.encode() * 99)[:-12], "cut off"),
-        ("a.txt.gz", LIST, "Not a gzipped file"),
         ("a.xml", sitemap()[:-20], "broken XML"),
-        ("a.xml", "<html></html>", "not a sitemap"),
+        ("a.xml", "<html></html>", "--input-format html"),
         ("a.xml", BOMB, "entities"),
         ("a.json", '[{"url": "http://h/"}, {"url"', "broken JSON"),
         ("a.jsonl", '{"url": "http://h/"}\n{oops}\n', "line 2"),
         ("a.json", '[{"url": "http://h/"},\n', "cut off"),
-        ("a.jsonl", '{"page": "http://h/"}', "'page' with --column"),
-        ("a.jsonl", '{"url": "http://h/", "link": "x"}', "'url', 'link'; choose with --column"),
+        ("a.jsonl", '{"page": "none"}', "'page' with --column"),
+        (
+            "a.jsonl",
+            '{"url": "http://h/", "link": "http://g/"}',
+            "'url', 'link'; choose with --column",
+        ),
         ("a.csv", "url,Link\nhttp://h/,http://g/\n", "'url', 'Link'; choose with --column"),
-        ("a.csv", "From;To\nhttp://h/;http://g/\n", "'From', 'To' with --column"),
+        ("a.csv", "From;To\nhttp://h/;http://g/\n", "'From', 'To'; choose with --column"),
         ("a.csv", "url,n\nhttp://h/a,b,1\n", "line 2: more cells"),
         ("a.csv", 'url,n\n"http://h/a,1\nhttp://h/b,2\n', "line 3"),
     ],
@@ -160,5 +163,5 @@ def test_an_endless_line_is_refused_under_a_memory_cap(format, start):
 @pytest.mark.parametrize("name", FORMS)
 def test_records_that_straddle_chunks(urlreport, monkeypatch, name):
     expected = urlreport({"clean.txt": LIST})
-    monkeypatch.setattr("scrapy_urlcanon.report.source._CHUNK", 7)
+    monkeypatch.setattr("scrapy_urlcanon.report.readers.source._CHUNK", 7)
     assert urlreport({name: FORMS[name]}) == expected

@@ -1,0 +1,70 @@
+"""Finding the URLs in records with named fields, from JSON or XML."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from .columns import SAMPLE, Column, ambiguous, candidates, is_wanted
+from .source import Record, Source
+
+Fields = dict[str, Any]
+_MAX_FIELDS = 1000
+
+
+def read_fields(records: Iterable[tuple[Fields, str]], source: Source) -> Iterator[Record]:
+    """Takes each record with its text. A nested field has a name like ``request.url``."""
+    records = iter(records)
+    sample = list(islice(records, SAMPLE))
+    if not sample:
+        return
+    names = _choose([flattened(fields) for fields, _ in sample], source)
+    first = names[0]
+    without = 0
+    for fields, text in chain(sample, records):
+        if first in fields:
+            yield texts(fields[first]), text
+        elif found := [v for name, v in flattened(fields).items() if name.lower() in names[1:]]:
+            yield texts(found[0]), text
+        else:
+            without += 1
+            yield [], text
+    if without:
+        source.warn(f"{without:,} of the records have no field {first!r}")
+
+
+def _choose(sample: list[Fields], source: Source) -> list[str]:
+    """The field's name, and then in lower case the names to try in a record that lacks it."""
+    names = list(dict.fromkeys(chain.from_iterable(sample)))[:_MAX_FIELDS]
+    columns = [
+        Column(
+            name, [text for fields in sample for text in texts(fields.get(name)) if text.strip()]
+        )
+        for name in names
+    ]
+    found = [names[at] for at in candidates(columns, source.choices)]
+    # One feed may hold several kinds of item, each with its own name for the URL.
+    if any(sum(name in fields for name in found) > 1 for fields in sample):
+        raise ambiguous(found)
+    usual = (
+        ["url", "link", "loc"] if not source.choices.column and is_wanted(found[0], None) else []
+    )
+    return [found[0], *map(str.lower, found), *usual]
+
+
+def flattened(fields: Fields, prefix: str = "", depth: int = 5) -> Fields:
+    flat: Fields = {}
+    for name, value in fields.items():
+        if isinstance(value, dict) and depth:
+            flat |= flattened(value, f"{prefix}{name}.", depth - 1)
+        else:
+            flat[prefix + name] = value
+    return flat
+
+
+def texts(value: Any) -> list[str]:
+    """A field's values as text. Item loaders give lists."""
+    if isinstance(value, str):
+        return [value]
+    values = value if isinstance(value, list) else [value]
+    return [one if isinstance(one, str) else json.dumps(one) for one in values if one is not None]

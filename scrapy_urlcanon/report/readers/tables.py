@@ -1,0 +1,87 @@
+"""Finding a table's header and its URLs, in rows from a text file or a workbook."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from .columns import Column, ambiguous, candidates, is_address, is_url, is_wanted
+from .source import Choices, Record
+
+#: A row's cells, and its text as it was written.
+Row = tuple[list[str], str]
+
+#: What spreadsheets and Markdown put among a table's rows.
+_is_decoration = re.compile(r"(?i)\s*(?:(?:sub|grand )?totals?:?|```|:?--+:?)\s*").fullmatch
+_has_letters = re.compile(r"[^\W\d_]").search
+
+
+class Layout(NamedTuple):
+    """The number of rows above the data, the header's cells if any, and the URLs' position."""
+
+    skip: int
+    header: list[str]
+    column: int
+
+
+def find_layout(sample: Sequence[list[str]], choices: Choices) -> Layout:
+    """Raises InputError unless just one column fits."""
+    at = find_header(sample, choices.column)
+    skip, header = (0, []) if at is None else (at + 1, sample[at])
+    rows = [row for row in sample[skip:] if _filled(row) and row != header]
+    width = len(header) or max(map(len, rows), default=0)
+    columns = [
+        Column(
+            header[n].strip() if header and header[n].strip() else str(n + 1),
+            [row[n] for row in rows if len(row) > n and row[n].strip()],
+        )
+        for n in range(width)
+    ]
+    found = (
+        [0] if width == 1 and not header and not choices.column else candidates(columns, choices)
+    )
+    if len(found) > 1:
+        raise ambiguous([columns[n].name for n in found])
+    return Layout(skip, header, found[0])
+
+
+def find_header(rows: Sequence[list[str]], column: str | None) -> int | None:
+    """The header's position. Titles, comments and empty rows may stand above it."""
+
+    def words(at: int) -> int:
+        return sum(1 for cell in _filled(rows[at]) if _has_letters(cell))
+
+    with_urls = [at for at, row in enumerate(rows) if any(map(is_url, row))] or [
+        at for at, row in enumerate(rows) if any(map(is_address, _filled(row)))
+    ]
+    # A title may hold the site's URL, but the data has more cells and comes in more rows.
+    sizes = Counter(len(_filled(rows[at])) for at in reversed(with_urls))
+    usual = max(sizes, key=sizes.__getitem__, default=0)
+    data = next((at for at in with_urls if len(_filled(rows[at])) >= usual), len(rows))
+    above = [at for at in range(data) if words(at) and not any(map(is_url, rows[at]))]
+    named = [at for at in above if any(is_wanted(cell, column) for cell in rows[at])]
+    widest = max(above, key=words, default=None)
+    if named and (2 * words(at := max(named, key=words)) > words(widest or 0) or at == above[-1]):
+        return at
+    if widest is None:
+        return None
+    # Of equally wide rows, take the first after the last empty row.
+    gap = max((at for at in range(above[-1]) if not _filled(rows[at])), default=0)
+    return next((at for at in above if at >= gap and words(at) == words(widest)), widest)
+
+
+def _filled(row: list[str]) -> list[str]:
+    """The cells that aren't empty. A comment has none."""
+    cells = [cell for cell in row if cell.strip()]
+    return [] if len(cells) == 1 and cells[0].lstrip().startswith("#") else cells
+
+
+def read_rows(rows: Iterable[Row], layout: Layout) -> Iterator[Record]:
+    """Takes all rows, from the top of the table."""
+    rows, (skip, header, at) = iter(rows), layout
+    above = [next(rows)[1] for _ in range(skip)]
+    yield None, "".join(above[-1:])
+    for cells, text in rows:
+        cell = cells[at] if len(cells) > at else ""
+        if "://" in cell or any(cells) and cells != header and not _is_decoration(cell):
+            yield [cell], text
