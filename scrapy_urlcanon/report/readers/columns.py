@@ -9,10 +9,10 @@ from .source import Choices, InputError
 #: How many rows or records are looked at.
 SAMPLE = 1000
 #: These settle a tie. Most are the word "address", which crawlers put above the page's own URL.
-_NAMES = frozenset(
-    "url urls uri loc link original address adres adresse adresa dirección endereço indirizzo "
-    "адрес アドレス 地址 网址 주소".split()  # noqa: SIM905
-)
+_NAMES = {
+    "url", "urls", "uri", "loc", "link", "original", "address", "adres", "adresse", "adresa",
+    "dirección", "endereço", "indirizzo", "адрес", "アドレス", "地址", "网址", "주소",
+}  # fmt: skip
 _PADDING = r"[\s\ufeff\u200b\u200e]*"
 is_url = re.compile(rf"(?i){_PADDING}(?:[a-z][a-z0-9+.-]{{1,20}}:)?//[^/\s]").match
 is_path = re.compile(rf"{_PADDING}/(?!/)").match

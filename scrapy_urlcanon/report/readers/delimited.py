@@ -168,7 +168,7 @@ def _tsv_rows(lines: Iterator[str], tabs: int) -> Iterator[str]:
             yield "\n".join(row)
             row = []
         left = (left if row else tabs) - count
-        still_open = row and not count and line.count('"') % 2 == 0
+        still_open = bool(row) and not count and line.count('"') % 2 == 0
         row.append(line)
         if not (still_open or '"' in line and _OPEN_QUOTE.search(line)):
             yield "\n".join(row)

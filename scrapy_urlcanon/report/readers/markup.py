@@ -155,7 +155,7 @@ class _Links:
 def read_html(source: Source) -> Iterator[Record]:
     """The links of a page, or of a browser's exported bookmarks."""
     links = _Links(source.choices.base)
-    parser = etree.HTMLParser(target=links, encoding="utf-8", huge_tree=True)  # type: ignore[call-arg,arg-type]
+    parser = etree.HTMLParser(target=links, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     pending = 0
     for text in _pieces(source):
         parser.feed(text.encode("utf-8", "surrogatepass"))

@@ -1,6 +1,5 @@
 """Reading Excel and OpenDocument workbooks."""
 
-import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ Links = dict[int, dict[int, str]]
 
 def read_workbook(source: Source) -> Iterator[Record]:
     with tempfile.TemporaryFile() as file:
-        shutil.copyfileobj(source.stream, file)  # type: ignore[misc]
+        file.writelines(source.chunks())
         has_links = "xl/workbook.xml" in _members(file)
         file.seek(0)
         try:
