@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, compress
 
 from ..store.flags import FlagTable, digest
+from ..url.builtin import keeps_fragment
 from ..url.parts import InvalidURL, split_key
-from ..url.rules import keeps_fragment
 from .report import Report, Row
 from .tally import Batch
 
@@ -45,7 +45,9 @@ class Deduper:
             fragment = split_key(normalizer.clean(source))[2]
             if "#" not in exact and keeps_fragment(fragment, "routes"):
                 sure, guessed = sure + fragment, guessed + fragment
-        return sure, guessed
+        # A name such as "sid" may pick the page, so dropping it is a guess.
+        generic = [one for one in normalizer.listed(exact) if one.generic] if sure != exact else []
+        return sure + "".join(f" {one.name}={one.value}" for one in generic), guessed
 
     def firsts(self) -> Iterator[bool]:
         return chain.from_iterable(map(self._is_first, self._report.batches()))

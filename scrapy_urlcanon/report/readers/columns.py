@@ -54,6 +54,8 @@ def candidates(columns: Sequence[Column], choices: Choices) -> list[int]:
     else:
         found = _by_content(columns, choices)
         problem = "no column or field holds URLs"
+    if not found and not any(column.cells for column in columns):
+        raise NoColumn("it has a header or empty records, but no data")
     if not found:
         raise NoColumn(f"{problem}; choose from {listed([c.name for c in columns])} with --column")
     return found

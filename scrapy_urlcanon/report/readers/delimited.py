@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .columns import SAMPLE, is_address, is_url, is_wanted
 from .source import MAX_RECORD, InputError, Record, Source
-from .tables import Row, find_header, find_layout, read_rows
+from .tables import Layout, Row, find_header, find_layout, read_rows
 
 #: Stands for a table of one column, whose lines aren't split.
 UNSPLIT = "\n"
@@ -38,26 +38,29 @@ def read_delimited(source: Source) -> Iterator[Record]:
     # Without this limit, an unquoted URL with a comma would be cut short.
     width = len(layout.header or next((row for row in sample if any(map(is_url, row))), ()))
     rows = _split(chain(start, lines), delimiter, start)
-    if delimiter in ",;|":
-        rows = _checked(rows, delimiter, layout.skip, layout.column, width or MAX_RECORD)
+    if delimiter in _DELIMITERS:
+        rows = _checked(rows, delimiter, layout, width or MAX_RECORD)
     records = read_rows(rows, layout)
     # Excel needs the byte-order mark to open UTF-8.
     yield None, "\ufeff" * bool(source.byte_order_mark) + next(records)[1]
     yield from records
 
 
-def _checked(rows: Iterator[Row], delimiter: str, skip: int, at: int, width: int) -> Iterator[Row]:
-    line = 1
+def _checked(rows: Iterator[Row], delimiter: str, layout: Layout, width: int) -> Iterator[Row]:
+    """Raises InputError at a row whose URL may be cut, or may be in another cell."""
+    line, at = 1, layout.column
     for number, (cells, text) in enumerate(rows):
-        if len(cells) > width and number >= skip and "".join(cells[width:]).strip():
-            if not cells[0].startswith("#"):
+        if (len(cells) > width or "\n" in text) and number >= layout.skip and len(cells) > at:
+            if "\n" in cells[at].strip():
+                raise InputError(f"line {line}: a URL spans lines; is a closing quote missing?")
+            harmless = text.startswith("#") or delimiter == "\t" and is_address(cells[at])
+            if "".join(cells[width:]).strip() and not harmless:
                 raise InputError(
                     f"line {line}: more cells than the table has columns; "
-                    f"put quotes around cells with {delimiter!r}"
+                    f"does a cell hold a stray {delimiter!r}?"
                 )
-        elif len(cells) > at and "\n" in cells[at] and "\n" in cells[at].strip() and number >= skip:
-            raise InputError(f"line {line}: a URL spans lines; is a closing quote missing?")
-        line += 1 + text.count("\n")
+            line += text.count("\n")
+        line += 1
         yield cells, text
 
 

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from .columns import SAMPLE, is_address, is_url, is_wanted
 from .delimited import UNSPLIT, find_delimiter, may_be_cell
+from .feeds import REMARKS
 from .logs import log_parser
 from .source import InputError, Source
 
@@ -17,7 +18,7 @@ _MAGIC = {
 _STARTS = {
     r"<!doctype netscape-bookmark": "html",
     r"<\?xml|<!--|<!doctype|<(?:\w+:)?(?:urlset|sitemapindex|items|rss|feed)[\s>]": "xml",
-    r'\{\s*"|\[\s*["\[\]{]|\[\s*\d+\s*,': "json",
+    REMARKS + r'(?:\{\s*"|\[\s*["\[\]{]|\[\s*\d+\s*,)': "json",
 }
 _FIRST = {"json": '[{"', "xml": "<", "html": "<"}
 _WEB_PAGE = re.compile(r"(?is)(?:<\?xml[^>]*>|<!--.*?-->|\s)*+<(?:!doctype html|html|head|body)\b")

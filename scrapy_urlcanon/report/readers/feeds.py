@@ -11,7 +11,9 @@ from .fields import flattened, read_fields, texts
 from .source import MAX_RECORD, TOO_LONG, InputError, Record, Source
 from .tables import find_layout, read_rows
 
-_BETWEEN_RECORDS = re.compile(r"[\s,\ufeff\x1a]*")
+#: Comment lines, and the fence that Markdown puts around code.
+REMARKS = r"(?:(?:// |#|```)[^\n]*\n\s*)*+"
+_BETWEEN_RECORDS = re.compile(rf"[\s,\ufeff\x1a]*+{REMARKS}(?:```\Z)?")
 #: JSON Lines in which each line is a list of cells.
 _LINES_OF_CELLS = re.compile(r"\s*\[ *[^\s\[{].*\]\s*\n\s*\[")
 _LINE_BREAK = re.compile(r"\n\s*")

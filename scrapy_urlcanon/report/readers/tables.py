@@ -30,6 +30,8 @@ def find_layout(sample: Sequence[list[str]], choices: Choices) -> Layout:
     skip, header = (0, []) if at is None else (at + 1, sample[at])
     rows = [row for row in sample[skip:] if _filled(row) and row != header]
     width = len(header) or max(map(len, rows), default=0)
+    # In a row with too many cells, they may stand under the wrong names.
+    rows = [row for row in rows if not any(row[width:])] or rows
     columns = [
         Column(
             header[n].strip() if header and header[n].strip() else str(n + 1),
@@ -65,9 +67,12 @@ def find_header(rows: Sequence[list[str]], column: str | None) -> int | None:
         return at
     if widest is None:
         return None
-    # Of equally wide rows, take the first after the last empty row.
+    equals = [at for at in above if words(at) == words(widest)]
+    if data < len(rows) and words(data) < words(widest):
+        return equals[-1]
+    # Rows of data with bad URLs look like a header too, so take the first after any empty row.
     gap = max((at for at in range(above[-1]) if not _filled(rows[at])), default=0)
-    return next((at for at in above if at >= gap and words(at) == words(widest)), widest)
+    return next((at for at in equals if at >= gap), widest)
 
 
 def _filled(row: list[str]) -> list[str]:

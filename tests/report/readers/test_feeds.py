@@ -23,6 +23,7 @@ def lines(*records):
         lines(
             {"log": {"pages": [{"id": 1}], "entries": [{"request": {"url": u}} for u in (A, B)]}}
         ),
+        f"// exported\n```json\n{lines({'url': A}, {'url': B})}```",
         lines({"urls": [A, B]}),
     ],
 )

@@ -16,6 +16,7 @@ TABLES = {
     "domains beside": f"Domain,Page,Logo\nexample.com,{A},a.png\nexample.com,{B},b.png\n",
     "a rare second URL": f"Seite,Ziel\n{A},\n{B},{A}\n",
     "a title with a URL": f"Property,{A},\n\nSeite,Klicks,Rang\n{A},1,1\n{B},2,2\n",
+    "two header rows": f"Details,Values\nSeite,Klicks\n{A},1\n{B},2\n",
     "an index column": f",page,n\n0,{A},1\n1,{B},2\n",
     "a column named #": f'"#"\t"Page"\t"Traffic"\n"1"\t"{A}"\t"5"\n"2"\t"{B}"\t"6"\n'.encode(
         "utf-16"
@@ -55,6 +56,10 @@ def test_ranked_domains(read, name, options):
 def test_bad_urls_in_a_table_are_reported(read):
     assert read("a.csv", f"Seite,N\n(not set),1\n{A},2\n") == ["(not set)", A]
     assert read("a.csv", f"url,from\nnone,{A}\nnull,{B}\n") == ["none", "null"]
+
+
+def test_a_stray_tab_that_moves_the_url(read):
+    assert "line 3: more cells" in read("a.tsv", f"Title\tPage\nOne\t{A}\nT\two\t{B}\n")
 
 
 def test_two_columns_that_fit(read):
