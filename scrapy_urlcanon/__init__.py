@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from .url.normalizer import Normalizer as Normalizer
     from .url.normalizer import clean as clean
     from .url.normalizer import normalize as normalize
+    from .url.options import OptionError as OptionError
     from .url.parts import InvalidURL as InvalidURL
+    from .url.rule import Rule as Rule
     from .url.value import URL as URL
 
 # Names load on first use: every `scrapy` command imports this package, and the
@@ -21,6 +23,8 @@ _HOMES = {
     "InvalidURL": "url.parts",
     "LinkExtractor": "crawl.links",
     "Normalizer": "url.normalizer",
+    "OptionError": "url.options",
+    "Rule": "url.rule",
     "URL": "url.value",
     "UrlCanonDupeFilter": "crawl.dupefilter",
     "UrlCanonMiddleware": "crawl.middleware",

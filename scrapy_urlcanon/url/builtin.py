@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
 from typing import Literal, TypeVar
 from urllib.parse import quote, unquote
 
@@ -266,7 +268,11 @@ _TOKEN = re.compile(r"(?=[0-9]*+[A-Za-z])(?=[A-Za-z]*+[0-9])[A-Za-z0-9]{26,}")
 
 
 def _one_of(*names: str) -> str:
-    return "|".join(re.escape(name).replace(r"\*", "[a-z0-9_]*") for name in names)
+    """Names are grouped by their first letter, so that most names fail at once."""
+    return "|".join(
+        f"{first}(?:{'|'.join(re.escape(name[1:]) for name in group)})"
+        for first, group in groupby(sorted(names), key=lambda name: name[0])
+    ).replace(r"\*", "[a-z0-9_]*")
 
 
 #: A pattern for each name, in lower case, that a rule might drop.
@@ -280,20 +286,31 @@ _tracking_name = re.compile(_one_of(*TRACKING_NAMES)).fullmatch
     "Drops session ids from the query and from the path.",
     "/a.jsp;jsessionid=1F?PHPSESSID=2e&id=7 -> /a.jsp?id=7",
 )  # fmt: skip
-def is_session_id(name: str, value: str, coldfusion: bool) -> bool:
-    """``coldfusion`` says that a CFTOKEN stands beside it."""
-    name = name.lower()
+def is_session_id(name: str, value: str, beside: str) -> bool:
+    """Takes a name that ``listing`` gave for this rule, and the text in which it stands."""
     if name in GENERIC_SESSION_NAMES:
         return bool(_TOKEN.fullmatch(value))
-    return coldfusion if name == "cfid" else name == PATH_SESSION_NAME or bool(_session_name(name))
+    return name != "cfid" or "cftoken" in beside.lower()
 
 
 @_normalizing(
     "tracking", "sure", "Drops click and campaign trackers.", "/?id=7&utm_source=x -> /?id=7"
 )
 def is_tracker(name: str) -> bool:
-    name = name.lower()
     return bool(_tracking_name(name)) and not _COORDINATE.fullmatch(name)
+
+
+@lru_cache(maxsize=4096)
+def listing(name: str) -> tuple[str, str, bool] | None:
+    """The rule that lists a parameter's name, the name in one spelling, and whether it's generic."""
+    name = name.lower()
+    if is_tracker(name):
+        return "tracking", name, False
+    if name in GENERIC_SESSION_NAMES:
+        return "session-ids", name, True
+    if name in ("cfid", PATH_SESSION_NAME) or _session_name(name):
+        return "session-ids", "aspsessionid" if name.startswith("aspsessionid") else name, False
+    return None
 
 
 _declare(

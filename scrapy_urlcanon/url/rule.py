@@ -49,10 +49,14 @@ class Rule:
 
     def covers(self, url: str) -> bool:
         """Whether a URL in its sure normalized form is on the rule's site and path."""
-        return url.startswith(WEB) and self._covers_site(url) and self._covers_path(url)
+        return (
+            url.startswith(WEB)
+            and (self.site == "*" or self._covers_site(url))
+            and (self.path == "/*" or self._covers_path(url))
+        )
 
     def _covers_site(self, url: str) -> bool:
-        if self.site == "*" or (address := address_of(url)) == self.site:
+        if (address := address_of(url)) == self.site:
             return True
         host = host_of(address)
         port = address.removeprefix(host) or (":443" if url.startswith("https") else ":80")
@@ -62,8 +66,6 @@ class Rule:
         )
 
     def _covers_path(self, url: str) -> bool:
-        if self.path == "/*":
-            return True
         fits, path = _path_matcher(self.paths), path_of(split_key(url)[0])
         cut = path.find(";", path.rfind("/"))
         return bool(fits(path) or (cut >= 0 and fits(path[:cut])))

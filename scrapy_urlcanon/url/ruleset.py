@@ -3,8 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import count
 
-from .parts import MAX_LENGTH, path_of, split_key
-from .profile import WEB
+from .parts import MAX_LENGTH
 from .rewrites import Keeps, keeps_nothing
 from .rule import Rule
 from .ruleindex import Ranked, RuleIndex
@@ -12,6 +11,7 @@ from .sites import address_of, host_of
 
 #: A URL that the rules still change after this many rewrites stays as it was.
 MAX_REWRITES = 100
+_CACHED_ORIGINS = 8192
 
 
 class RuleSet:
@@ -27,6 +27,7 @@ class RuleSet:
         self._numbers = count()
         self._by_host: dict[str, dict[Rule, int]] = {}
         self._indexes: dict[str, RuleIndex] = {}  # Built when first needed.
+        self._indexes_at: dict[str, list[RuleIndex]] = {}
         self._has_subdomains = False
         for rule in rules:
             self.add(rule)
@@ -36,6 +37,7 @@ class RuleSet:
         if rule not in self._rules:
             self._rules[rule], number = None, next(self._numbers)
             self._has_subdomains |= rule.site.startswith("*.")
+            self._indexes_at.clear()
             for host in rule.hosts:
                 self._by_host.setdefault(host, {})[rule] = number
                 self._indexes.pop(host, None)
@@ -44,6 +46,7 @@ class RuleSet:
         """Remove a rule, if it is there."""
         if rule in self._rules:
             del self._rules[rule]
+            self._indexes_at.clear()
             for host in rule.hosts:
                 del self._by_host[host][rule]
                 self._indexes.pop(host, None)
@@ -61,6 +64,8 @@ class RuleSet:
 
     def apply(self, url: str, fired: list[Rule] | None = None, keeps: Keeps = keeps_nothing) -> str:
         """Like ``Rule.apply``. The rules that acted are added to ``fired``."""
+        if not self.may_change(url, url):
+            return url
         used: list[Rule] = []
         circles: list[Rule] = []
         result = self._rewrite(url, keeps, used, circles)
@@ -100,22 +105,46 @@ class RuleSet:
                 return rule, changed
         return None
 
+    def may_change(self, url: str, other: str) -> bool:
+        """A quick test of two URLs on one host. False proves that ``apply`` leaves both alone."""
+        start = url.find("/", 8)
+        indexes = self._indexes_at.get(url[:start])
+        for index in self._look_up(url[:start]) if indexes is None else indexes:
+            if index.may_have_path(url, start) or (
+                index.has_names and index.may_have_name(url, start)
+            ):
+                return True
+            # Only "nfc" changes a name, and then not the start that is tested.
+            if other is not url and index.may_have_path(other, start):
+                return True
+        return False
+
     def _candidates(self, url: str) -> list[Ranked]:
         found: list[Ranked] = []
-        if not url.startswith(WEB):
-            return found
-        host = host_of(address_of(url))
+        if self.may_change(url, url):
+            start = url.find("/", 8)
+            for index in self._indexes_at.get(url[:start]) or self._look_up(url[:start]):
+                found += index.find(url[start:])
+        return found
+
+    def _look_up(self, origin: str) -> list[RuleIndex]:
+        host = origin.partition("//")[2]
+        if ":" in host or "@" in host:
+            host = host_of(address_of(origin))
         names = [host, "*"]
         while self._has_subdomains and host:
             names.append(f"*.{host}")
             host = host.partition(".")[2]
+        indexes = []
         for name in names:
             if name in self._by_host:
                 if name not in self._indexes:
                     self._indexes[name] = RuleIndex(self._by_host[name].items())
-                head, query, _ = split_key(url)
-                found += self._indexes[name].find(path_of(head), query)
-        return found
+                indexes.append(self._indexes[name])
+        if len(self._indexes_at) >= _CACHED_ORIGINS:
+            self._indexes_at.clear()
+        self._indexes_at[origin] = indexes
+        return indexes
 
 
 def _shortest(url: str) -> tuple[int, str]:

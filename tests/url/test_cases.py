@@ -63,6 +63,19 @@ def test_each_rule_does_what_its_example_says(rule):
         ("/?source=a&ref=b", "/?ref=b&source=a"),
         ("/?next=%2F%3Futm_source%3Dx", "/?next=%2F%3Futm_source%3Dx"),
         ("/?a1=1&a=2&a-=3", "/?a=2&a-=3&a1=1"),
+        ("/?tagged=tomcat%3Bjsessionid", "/?tagged=tomcat%3Bjsessionid"),
+        ("/tagged.x/tomcat.x;jsessionid", "/tagged.x/tomcat.x;jsessionid"),
+        ("/?q=how+to;jsessionid=1", "/?q=how+to%3Bjsessionid%3D1"),
+        ("/?u=%2Fp%3Bjsessionid%3DA%3Fid%3D1", "/?u=%2Fp%3Bjsessionid%3DA%3Fid%3D1"),
+        ("/cart.do;jsessionid=AB&id=1", "/cart.do;jsessionid=AB&id=1"),
+        ("/?utm_source=feed?id=1", "/?utm_source=feed%3Fid%3D1"),
+        ("/?utm_term=why?", "/"),
+        ("/%%36%31.x", "/%2561.x"),
+        ("/?utm_x=1&utm_y=2&UTM_Zone=3&utm_id=4", "/?UTM_Zone=3&utm_x=1&utm_y=2"),
+        ("/?mtm_cid=1&pk_source=2&pk_id=3", "/?pk_id=3"),
+        ("/app/(S(lit3py55t21z5v55vlm25s55))/a.aspx", "/app/a.aspx"),
+        ("/(X(1)S(lit3py55))/?AspxAutoDetectCookieSupport=1", "/"),
+        ("/(film)/a.html", "/(film)/a.html"),
         ("/a\\b.html", "/a/b.html"),
         ("/%2E%CC%81.x", "/.%CC%81.x"),
     ],
@@ -80,6 +93,13 @@ def test_normalized(source, normalized):
         ("../a", "no host"),
         ("http://ann:secret@exa mple.com/", "forbidden character"),
         ("http://ann:secret/", "port"),
+        ("http://host;jsessionid=1F", "forbidden character"),
+        ("http://a,example/", "forbidden character"),
+        ("http://*.example/", "forbidden character"),
+        ('http://"a.example"/', "forbidden character"),
+        ("http://a..example/", "a dot with no name"),
+        ("http://.example/", "a dot with no name"),
+        (float("nan"), "str"),
         ("http://[::g]/", "IPv6"),
         ("http://1.2.3.4.5/", "IPv4"),
         ("http://h/\ud800", "Unicode"),
@@ -94,4 +114,12 @@ def test_errors_name_the_cause_and_no_password(text, cause):
         with pytest.raises(ValueError, match=cause) as error:
             function(text)
         assert "secret" not in str(error.value)
+        assert function(text, errors="coerce") is None
     assert cause in URL(text).error
+
+
+def test_coerce_changes_nothing_for_a_good_url():
+    assert clean("H.test/a", errors="coerce") == "http://h.test/a"
+    assert normalize("H.test/a", guesses=False, errors="coerce") == "http://h.test/a"
+    with pytest.raises(ValueError, match="'coerce'"):
+        normalize("h.test", errors="coerse")

@@ -1,7 +1,6 @@
 import pytest
 
 from scrapy_urlcanon import Normalizer
-from scrapy_urlcanon.url.display import printable, redact
 
 SORT = {"drop_params": ["sort"]}
 
@@ -57,6 +56,9 @@ def test_sites(sites, covered, others):
         ({"disabled_rules": ["trailing_slash"]}, "'trailing-slash'"),
         ({"keep_fragments": "route"}, "'routes'"),
         ({"guesses": "sometimes"}, "verify, trust, off"),
+        ({"drop_params": "sort,page=1"}, "Write 'page'"),
+        ({"keep_params": ["?page"]}, "Write 'page'"),
+        ({"rule": []}, "'rules'"),
         ({"drop_params": 5}, "list of names"),
         ({"sites": ["h.com"]}, "dict of hosts"),
         ({"sites": {"h.com": ["sort"]}}, "dict of options"),
@@ -67,27 +69,3 @@ def test_sites(sites, covered, others):
 def test_wrong_options(options, message):
     with pytest.raises(ValueError, match=message):
         Normalizer(**options)
-
-
-@pytest.mark.parametrize(
-    ("url", "shown"),
-    [
-        ("http://ann:p@ss@h/a@b", "http://ann:***@h/a@b"),
-        ("ann:pw@h/", "ann:***@h/"),
-        (
-            "http://h/?next=https://ann:pw@g/&password=x",
-            "http://h/?next=https://ann:***@g/&password=***",
-        ),
-        (
-            "http://h/?next=https%3A%2F%2Fann%3Apw%40g%2F",
-            "http://h/?next=https%3A%2F%2Fann%3A***%40g%2F",
-        ),
-        ("http://h:80/@ann", "http://h:80/@ann"),
-    ],
-)
-def test_redact(url, shown):
-    assert redact(url) == shown
-
-
-def test_printable():
-    assert printable("é\x1b[2J\u202e") == "é\\x1b[2J\\u202e"

@@ -25,7 +25,7 @@ PIECES = [
     *"////..;;??&&==##%%ab1F+ :@\\|[]'~é\u0301\u037e\u212a\t\x00\"", "..", "%2e", "%2E", "%2f",
     "%3B", "%3b", "%3D", "%25", "%20", "%41", "%34", "%2C", "%7C", "%5C", "%23", "%e9", "%C3%A9",
     "%CC%81", "index.html", "jsessionid=1", "utm_a=1", "PHPSESSID=", "a=1", "b=2", "q=", "://",
-    "#/", "sort=1", "a=1&", "?a=1&",
+    "#/", "sort=1", "a=1&", "?a=1&", "/(S(a))/", "%3F",
 ]  # fmt: skip
 SITES = {
     "example.com/a": {"drop_params": ["b"], "keep_params": ["utm_*"], "keep_fragments": True},
@@ -65,6 +65,7 @@ def check_text(text, normalizer, long_way):
     assert normalizer.normalize(url.normalized) == url.normalized
     keys = normalizer.keys(text)
     assert keys == long_way.keys(text)
+    assert keys[0] == normalizer.exact(text)
     assert normalizer.keys(keys[1])[1:] == keys[1:]
 
 

@@ -1,0 +1,218 @@
+"""A URL's forms under the built-in rules, with the options that hold where it points."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from functools import lru_cache
+
+from . import builtin
+from .cleaning import canonical_form, clean_parts, parse
+from .options import Options
+from .parts import MAX_HOST_LENGTH, MAX_LENGTH, InvalidURL, join_key, split_key, trim
+from .plain import CLEAN, SETTLED
+from .profile import DEFAULTS, UNRECORDED, WEB, Fired, Profile, escape_stray_percent, w3lib_form
+from .query import sort_query
+from .sites import Sites, address_of
+
+#: A URL's exact form, its sure form and its full form.
+Keys = tuple[str, str, str]
+
+_LONGEST_CACHED = 1024
+
+
+def _no_match(url: str) -> None:
+    return None
+
+
+class BuiltinNormalizer:
+    """The part of Normalizer that runs the built-in rules. It knows none of the user's rules."""
+
+    def __init__(self, options: Options, sites: Sites | None, shortcut: bool) -> None:
+        self.options = options
+        self._sites = sites
+        self._profile_of = lru_cache(maxsize=None)(lambda options: Profile(options, shortcut))
+        self._root: Profile = self._profile_of(options)
+        everywhere = [options, *map(options.plus, sites.options() if sites else ())]
+        #: Whether any URL's guesses are trusted, and whether any URL's fragment is kept.
+        self.may_trust = any(options.guesses == "trust" for options in everywhere)
+        self.may_keep_fragments = any(
+            o.keep_fragments or "fragment" in o.disabled_rules for o in everywhere
+        )
+        self._scoped: dict[tuple[int, ...], Profile] = {}
+        self._is_clean = CLEAN.fullmatch if shortcut else _no_match
+        self._is_settled = SETTLED.match if shortcut else _no_match
+        self._cached_heads = lru_cache(maxsize=1024)(self._heads)
+
+    def check(self, url: str) -> tuple[str, str, tuple[str, ...]]:
+        """The cleaned form, the canonical form, and the rules that make ``url`` invalid."""
+        if type(url) is str and len(url) <= MAX_LENGTH and (match := self._is_clean(url)):
+            return url, match[1], ()
+        names = self.profile(url).every
+        fired: list[str] = []
+        parts = clean_parts(url, names, fired)
+        return str(parts), canonical_form(parts, names), tuple(dict.fromkeys(fired))
+
+    def canonical_if_plain(self, urls: list[str]) -> list[str]:
+        """For each URL, its canonical form where a glance shows it to be valid, or else nothing."""
+        if max(map(len, urls), default=0) > MAX_LENGTH:
+            return [""] * len(urls)
+        return [match[1] if match else "" for match in map(self._is_clean, urls)]
+
+    def exact(self, url: str) -> str:
+        """``url`` as stock Scrapy compares it: the first of the ``keys``, at less cost."""
+        if type(url) is str and len(url) <= MAX_LENGTH and (match := self._is_settled(url)):
+            head, query, fragment = match.groups()
+            if not query and not fragment:
+                return head
+            profile = self._root if self._sites is None else self._scope(head)
+            if not (fragment and profile.keep_fragments):
+                return join_key(head, profile.sort(query))
+        return self._builtin_keys(url)[0]
+
+    def _builtin_keys(self, url: str, fired: Fired = UNRECORDED) -> Keys:
+        try:
+            match = self._is_settled(url) if len(url) <= MAX_LENGTH else None
+        except TypeError:
+            match = None
+        if match is None:
+            return self._keys(url, fired)
+        head, query, fragment = match.groups()
+        profile = self._root if self._sites is None else self._scope(head)
+        if fragment and profile.keep_fragments:
+            return self._keys(url, fired)
+        if head[-1] == "/":
+            full = head
+        elif self._sites is None:
+            full = profile.last_segment(head, profile.every, fired)
+        else:
+            full = self._guessed(profile, head, profile.every, fired)
+        if not query:
+            return head, head, full
+        query, odd = sort_query(query) if profile.sort_suffices else (profile.sort(query), True)
+        if odd or not query:
+            return _with_query(profile, (head, head, full), query, fired)
+        exact = f"{head}?{query}"
+        return exact, exact, exact if full is head else f"{full}?{query}"
+
+    def _keys(self, url: str, fired: Fired) -> Keys:
+        head, query, fragment = split_key(trim(url))
+        heads_of = self._cached_heads if len(head) <= _LONGEST_CACHED else self._heads
+        profile, heads, found = heads_of(head)
+        fired.extend(found)
+        exact, sure, full = _with_query(profile, heads, profile.sort(query), fired)
+        if fragment and (kept := profile.fragment(fragment, profile.sure)):
+            return exact + kept, sure + kept, full + profile.fragment(kept, profile.every)
+        return exact, sure, full
+
+    def _heads(self, head: str) -> tuple[Profile, Keys, Fired]:
+        profile = self.profile(head + "?")
+        start = exact = _w3lib_head(head, profile)
+        fired: Fired = []
+        if self._is_settled(exact) and self._sites is None:
+            return profile, (exact, exact, profile.last_segment(exact, profile.every, fired)), fired
+        if (escaped := escape_stray_percent(head)) != head and w3lib_form(f"{exact}?") != exact:
+            # w3lib turned "/%%36%31" into "/%61", and a second pass would make that "/a".
+            start = _w3lib_head(escaped, profile)
+        sure = profile.head(start, profile.sure, fired)
+        return profile, (exact, sure, self._guessed(profile, sure, profile.every, fired)), fired
+
+    def _guessed(self, profile: Profile, head: str, names: frozenset[str], fired: Fired) -> str:
+        """No guess may move a URL to where other options apply."""
+        found: Fired = []
+        guessed = profile.head(head, names, found)
+        if self._sites is not None and self.profile(guessed) is not profile:
+            return head
+        fired.extend(found)
+        return guessed
+
+    def _builtin_names(self, url: str, guesses: bool) -> tuple[str, ...]:
+        """The names of the built-in rules that turn ``url`` into its normalized form."""
+        cleaned, _, cleaning = self.check(url)
+        fired: Fired = []
+        exact = self._builtin_keys(url, fired)[0]
+        names = [*cleaning]
+        if cleaned != exact:
+            if "#" in cleaned and "#" not in exact:
+                names.append("fragment")
+            if cleaning:
+                exact = self.exact(cleaned)
+            if cleaned.partition("#")[0] != exact.partition("#")[0]:
+                names.append("sort-query")
+        for one in fired:
+            if (name := one if isinstance(one, str) else one.rule) not in names:
+                names.append(name)
+        return tuple(names if guesses else filter(builtin.SURE.__contains__, names))
+
+    def keeps(self, url: str, name: str) -> bool:
+        """Whether ``keep_params`` protects a parameter's name at ``url`` from every rule."""
+        return bool(self.profile(url).keeps(name))
+
+    def profile(self, url: str) -> Profile:
+        """The options in force for ``url``."""
+        if self._sites is None:
+            return self._root
+        head = split_key(trim(url))[0]
+        if not self._is_settled(head):
+            head = DEFAULTS.head(_w3lib_head(head, self._root), DEFAULTS.sure, [])
+        return self._scope(head)
+
+    def _scope(self, head: str) -> Profile:
+        assert self._sites is not None
+        scopes = self._sites.at(address_of(head))
+        if not scopes:
+            return self._root
+        path = "/" + head.split("/", 3)[-1]
+        scopes = [scope for scope in scopes if scope.covers(path)]
+        key = tuple(map(id, scopes))
+        if key not in self._scoped:
+            options = self.options
+            for scope in scopes:
+                options = options.plus(scope.options)
+            self._scoped[key] = self._profile_of(options)
+        return self._scoped[key]
+
+    def guess(self, url: str, guesses: Collection[str], fired: list[str]) -> str:
+        """Apply the sure rules and some guesses to one of the ``keys``, and list those that act."""
+        found: Fired = []
+        url = self._apply(url, builtin.SURE.union(guesses), found)
+        fired += [one if isinstance(one, str) else one.rule for one in found]
+        return url
+
+    def _apply(self, url: str, names: frozenset[str], fired: Fired) -> str:
+        """Apply some of the built-in rules to one of the ``keys``."""
+        profile = self.profile(url)
+        names = profile.every & names
+        head, query, fragment = split_key(url)
+        head = self._guessed(profile, profile.head(head, profile.sure & names, fired), names, fired)
+        query = profile.sort(query)
+        if head.startswith(WEB):
+            query = profile.guess(profile.drop(query, names, fired), names, fired)
+        return join_key(head, query, fragment and profile.fragment(fragment, names))
+
+
+def _w3lib_head(head: str, profile: Profile) -> str:
+    if profile.shortcut and head.startswith(WEB) and len(head) <= MAX_HOST_LENGTH:
+        # Escaping is all that w3lib would do here, as with spaces and accents.
+        if "%" not in head and SETTLED.match(escaped := builtin.escape_forbidden(head)):
+            return escaped
+        with suppress(InvalidURL):
+            if SETTLED.match(exact := w3lib_form(f"{head}?")):
+                return exact
+    url = parse(head, profile.sure)
+    # The "?" keeps w3lib from trimming spaces off the path.
+    return w3lib_form(f"{head}?" if url.scheme else f"http:{'' if url.slashes else '//'}{head}?")
+
+
+def _with_query(profile: Profile, heads: Keys, query: str, fired: Fired) -> Keys:
+    if not query:
+        return heads
+    exact, sure, full = heads
+    if exact.startswith(WEB):
+        kept = profile.drop(query, profile.sure, fired)
+        guessed = profile.guess(kept, profile.every, fired)
+    else:
+        kept, guessed = query, profile.guess(query, profile.every & {"nfc"}, fired)
+    return (
+        f"{exact}?{query}",
+        f"{sure}?{kept}" if kept else sure,
+        f"{full}?{guessed}" if guessed else full,
+    )
