@@ -131,9 +131,10 @@ def text_pages(bench):
 @case
 def parameter_names(bench):
     """a crawl over 20,000 parameter names"""
-    query = "?" + "&".join(f"{letter}{{page}}=1" for letter in "abcde")
-    url = bench.site(4000, queries=[query])
-    work = f"a crawl over {5 * bench.size(4000):,} parameter names"
+    query = "?" + "&".join(f"{letter}{{page}}=1" for letter in "abcdefghij")
+    # Each page is linked without its ten names too, so the learner has evidence on every name.
+    url = bench.site(2000, queries=["", query])
+    work = f"a crawl over {10 * bench.size(2000):,} parameter names"
     bench.compare(work, each("crawl", ALL_MODES, url), 2, charted=True)
 
 

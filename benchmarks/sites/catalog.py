@@ -62,7 +62,7 @@ SITES = {
         "MediaWiki",
         "mediawiki.sh",
         "/index.php",
-        clock=r"starting from \d\d:\d\d, \d+ \w+ \d+",
+        clock=r"starting from \d\d:\d\d, \d+ \w+ \d+|<updated>.*?</updated>",
         limit=1000,
     ),
     "hgweb": Site("Mercurial's hgweb", "hgweb.sh", limit=1000),
@@ -77,8 +77,10 @@ SITES = {
         "fossil.sh",
         deny=("/help", "skin"),
         cookies=False,
-        noise="//div[@class='footer']",
+        noise="//div[@class='footer' or @class='captcha']",
         limit=1000,
     ),
-    "trac": Site("Trac", "trac.sh", clock=r"\d+ (second|minute|hour|day)s?", limit=1000),
+    "trac": Site(
+        "Trac", "trac.sh", cookies=False, clock=r"\d+ (second|minute|hour|day)s?", limit=1000
+    ),
 }

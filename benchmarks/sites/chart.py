@@ -7,8 +7,8 @@ from .catalog import SITES
 
 #: The label, colour, width and dashes of each mode's line. Later lines are drawn on top.
 LINES = {
-    "stock": ("Stock Scrapy", "#8c8c8c", 2, "none"),
-    "default": ("With the add-on", "#0072b2", 3, "none"),
+    "stock": ("Stock Scrapy", "#b5b5b5", 6, "none"),
+    "default": ("With the add-on", "#0072b2", 2.5, "none"),
     "apply": ('With URLCANON_LEARN="apply"', "#e07b00", 2, "5 3"),
 }
 README_SITES = ("dokuwiki", "oscar-themed", "apache-manual")
@@ -27,7 +27,7 @@ def line(mode, points):
     return (
         f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="{width}" '
         f'stroke-dasharray="{dashes}" stroke-linejoin="round"/>'
-        f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{width + 1.5}" fill="{colour}"/>'
+        f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{width / 2 + 3}" fill="{colour}"/>'
     )
 
 
