@@ -315,7 +315,7 @@ def listing(name: str) -> tuple[str, str, bool] | None:
 
 _declare(
     "drop-params", "sure",
-    "Drops the parameters that you name. The example names sort.",
+    "Drops the parameters that your own rules name. The example names sort.",
     "/?id=7&sort=up -> /?id=7",
 )  # fmt: skip
 

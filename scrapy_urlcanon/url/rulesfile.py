@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
+from .display import example
 from .options import OptionError, unknown
 from .query import NUMBER, rule_name
 from .rule import Rule
@@ -46,7 +47,7 @@ class Entry:
 
 def _is_date(value: Any) -> bool:
     try:
-        return value is None or bool(date.fromisoformat(value))
+        return bool(date.fromisoformat(value))
     except (TypeError, ValueError):
         return False
 
@@ -65,7 +66,7 @@ _FIELDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "refuted_until": _DATE,
     "confirmations": _COUNT,
     "saved": _COUNT,
-    "lost": (lambda value: value is None or type(value) is int, "a whole number"),
+    "lost": _COUNT,
     "example": (
         lambda value: isinstance(value, list) and all(isinstance(url, str) for url in value),
         "a list of URLs",
@@ -90,7 +91,7 @@ class RulesFile:
         self._extras: dict[str, Any] = {}
         try:
             if must_exist or self.path.exists():
-                self._read(_parse(self.path.read_bytes()))
+                self._read(_parse(self.path.read_bytes(), may_be_empty=not must_exist))
         except OSError as error:
             raise OptionError(f"Can't read the rules file {path}: {error.strerror}.") from None
         except (ValueError, RecursionError) as error:
@@ -102,6 +103,7 @@ class RulesFile:
         if not isinstance(data, dict) or not isinstance(data.get("rules"), list):
             raise ValueError(f'it must hold {{"format": {FORMAT}, "rules": [...]}}.')
         version = data.pop("format", FORMAT)
+        version = {"1": 1, "2": 2}.get(str(version), version)
         if version not in (1, FORMAT):
             raise ValueError(f"its format is {version!r}, and this release reads 1 and {FORMAT}.")
         for number, fields in enumerate(data.pop("rules"), 1):
@@ -158,19 +160,23 @@ def _reads_back(rule: Rule) -> bool:
     return True
 
 
-def _parse(content: bytes) -> object:
+def _parse(content: bytes, may_be_empty: bool) -> object:
     try:
         return json.loads(content, object_pairs_hook=_without_repeated_keys)
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text. Save it as UTF-8.") from None
     except json.JSONDecodeError as error:
-        if not error.doc.strip():
+        if not error.doc.strip() and may_be_empty:
             return []
         raise ValueError(f"line {error.lineno}, column {error.colno}: {_cause(error)}.") from None
 
 
 def _cause(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "it is empty. A file with no rules holds []"
+    if rest.startswith("```"):
+        return "remove the ``` lines around the JSON"
     if rest.startswith(("#", "//", "/*")):
         return 'JSON has no comments. Give the rule a "note"'
     if (before.endswith(",") and rest.startswith(("]", "}"))) or "trailing comma" in error.msg:
@@ -185,14 +191,16 @@ def _cause(error: json.JSONDecodeError) -> str:
 def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
-        if found.setdefault(key, value) != value:
+        if key in found:
             raise ValueError(f"the key {key!r} stands twice in one object.")
+        found[key] = value
     return found
 
 
 def _rule_and_entry(fields: object, label: str) -> tuple[Rule, Entry]:
     if not isinstance(fields, Mapping):
         return Rule.from_json(fields, label), Entry()
+    fields = {key: value for key, value in fields.items() if value is not None or key in RULE_KEYS}
     for key, value in fields.items():
         if key not in _FIELDS and key not in RULE_KEYS:
             raise unknown(f"{label} has the unknown key", key, [*RULE_KEYS, *_FIELDS])
@@ -216,4 +224,6 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
         fields["param"] = renamed(fields["param"])
     if isinstance(fields.get("when"), dict):
         fields["when"] = {renamed(name): v for name, v in fields["when"].items()}
+    if _FIELDS["example"][0](fields.get("example")):  # Format 1 masked only passwords.
+        fields["example"] = [example(url, [str(fields.get("param"))]) for url in fields["example"]]
     return fields

@@ -64,6 +64,9 @@ class Template:
         """The text of each placeholder, or None."""
         if not path.startswith(self.prefix):
             return None
+        for placeholder in self.placeholders:
+            if placeholder.then not in path:
+                return None
         return self._match(path, 0, len(self.prefix), [len(path)] * len(self.placeholders))
 
     def _match(self, path: str, at: int, start: int, limits: list[int]) -> dict[str, str] | None:

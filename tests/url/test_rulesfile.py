@@ -55,6 +55,7 @@ def test_saving_keeps_order_and_notes_and_writes_no_default(load):
     [
         ('[\n{"site": "h.test", "param": "a"},\n]', r"line \d.*no comma"),
         ("[\n// Ours.\n]", "line 2.*no comments"),
+        (" ", "it is empty"),
         ("[{'site': 1}]", "double quotes"),
         (TEXT.encode("cp1252"), "Save it as UTF-8"),
         ('{"format": 3, "rules": []}', "format is 3"),
@@ -80,7 +81,10 @@ def test_format_1_loads_whole_and_means_what_it_did(load):
     learned = {"site": "h.test:81", "path": "/*", "enabled": True, "confirmations": 12, "saved": 4}
     rules = [
         learned
-        | {"param": "v*", "example": ["http://h.test:81/?v1700000000=", "http://h.test:81/"]},
+        | {
+            "param": "v*",
+            "example": ["http://h.test:81/?v1700000000=", "http://h.test:81/?api_key=SECRET"],
+        },
         learned | {"param": "a,b", "when": {"t*": None}},
         learned | {"param": "off", "enabled": False},
         {"site": "https://H.test/", "path": "list", "param": "page", "value": "1"},
@@ -91,6 +95,7 @@ def test_format_1_loads_whole_and_means_what_it_did(load):
     normalizer = Normalizer(rules_file=file.path)
     assert normalizer.normalize(url, guesses=False) == "http://h.test:81/list?off=4&view=2"
     file.save()
+    assert "SECRET" not in file.path.read_text()
     assert RulesFile(file.path, must_exist=True).entries == file.entries
     file.path.unlink()
     assert pickle.loads(pickle.dumps(normalizer)).user_rules == normalizer.user_rules
