@@ -2,7 +2,8 @@
 
 import marshal
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress, count, repeat
 from typing import NamedTuple
 
 from ..url.normalizer import Normalizer
@@ -10,11 +11,13 @@ from ..url.parts import split_key
 from .repeats import Repeats, digests
 from .tally import Batch, Tally
 
-#: The first five fields of a Row.
-Basics = tuple[str, bool, str, bool, bool]
+#: The first five fields of a batch's Rows, by column.
+Basics = tuple[Sequence[str], Sequence[bool], Sequence[str], Sequence[bool], Sequence[bool]]
 
 
 class Row(NamedTuple):
+    """All that the report says of one URL. A text that doesn't parse has "" for each form."""
+
     source: str
     valid: bool
     canonical: str
@@ -77,7 +80,7 @@ class Report:
             yield batch
             self.on_progress(len(batch.sources))
 
-    def basics(self, batch: Batch) -> Iterator[Basics]:
+    def basics(self, batch: Batch) -> Basics:
         valid = [True] * len(batch.sources)
         for at in batch.invalid:
             valid[at] = False
@@ -88,38 +91,44 @@ class Report:
                 self.repeats["source"].once(batch.sources),
                 self.repeats["canonical"].once(batch.canonicals),
             )
-        return zip(batch.sources, valid, batch.canonicals, *unique, strict=True)
+        return batch.sources, valid, batch.canonicals, *unique
 
     def rows(self) -> Iterator[list[Row]]:
         """Needs a detailed report."""
         return (rows for _, rows in self.rows_by_batch())
 
     def rows_by_batch(self) -> Iterator[tuple[Batch, list[Row]]]:
+        """Each field is worked out for a whole batch at once, which is much the quicker way."""
         repeated = self.repeats["normalized"].repeated
         firsts: dict[bytes, tuple[int, str]] = {}
-        explain = self.normalizer.explain
-        number = 0
+        numbers = range(1, 1)
         for batch in self.batches():
-            rows = []
-            columns = zip(
-                self.basics(batch), batch.normalized, digests(batch.normalized), strict=True
-            )
-            for at, (basics, normalized, key) in enumerate(columns):
-                number += 1
-                source = basics[0]
-                cleaned, error = (source, "") if basics[1] else batch.invalid[at]
-                rules = (
-                    explain(source)
-                    if normalized and (normalized != source or not basics[1])
-                    else ()
-                )
-                first = (
-                    firsts.setdefault(key, (number, source))
-                    if key in repeated and normalized
-                    else (number, source)
-                )
-                rows.append(Row._make((*basics, cleaned, normalized, rules, error, number, *first)))
-            yield batch, rows
+            sources, forms = batch.sources, batch.normalized
+            numbers = range(numbers.stop, numbers.stop + len(sources))
+            first_numbers, first_sources = list(numbers), sources.copy()
+            keys = digests(forms)
+            for at in compress(count(), map(repeated.__contains__, keys)):
+                if forms[at]:
+                    first = firsts.setdefault(keys[at], (numbers[at], sources[at]))
+                    first_numbers[at], first_sources[at] = first
+            cleaned, errors = sources.copy(), [""] * len(sources)
+            for at, problem in batch.invalid.items():
+                cleaned[at], errors[at] = problem
+            details = cleaned, forms, self._rules(batch), errors
+            columns = *self.basics(batch), *details, numbers, first_numbers, first_sources
+            yield batch, list(map(tuple.__new__, repeat(Row), zip(*columns, strict=True)))
+
+    def _rules(self, batch: Batch) -> list[tuple[str, ...]]:
+        """The commonest changes to a valid URL, none and a final slash, need no explaining."""
+        explain = self.normalizer.explain
+        slash = () if self.normalizer.user_rules else ("trailing-slash",)
+        rules = [
+            () if form in (source, "") else form == f"{source}/" and slash or explain(source)
+            for source, form in zip(batch.sources, batch.normalized, strict=True)
+        ]
+        for at in batch.invalid:
+            rules[at] = explain(batch.sources[at]) if batch.normalized[at] else ()
+        return rules
 
     def summary(self) -> str:
         counts = self.counts
