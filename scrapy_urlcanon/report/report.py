@@ -119,15 +119,18 @@ class Report:
             yield batch, list(map(tuple.__new__, repeat(Row), zip(*columns, strict=True)))
 
     def _rules(self, batch: Batch) -> list[tuple[str, ...]]:
-        """The commonest changes to a valid URL, none and a final slash, need no explaining."""
-        explain = self.normalizer.explain
-        slash = () if self.normalizer.user_rules else ("trailing-slash",)
-        rules = [
-            () if form in (source, "") else form == f"{source}/" and slash or explain(source)
-            for source, form in zip(batch.sources, batch.normalized, strict=True)
-        ]
-        for at in batch.invalid:
-            rules[at] = explain(batch.sources[at]) if batch.normalized[at] else ()
+        """Explaining is slow, and the commonest changes to a valid URL need none of it."""
+        explain, invalid = self.normalizer.explain, batch.invalid
+        only_builtin = not self.normalizer.user_rules
+        rules: list[tuple[str, ...]] = [()] * len(batch.sources)
+        for at, (source, form) in enumerate(zip(batch.sources, batch.normalized, strict=True)):
+            if at in invalid:
+                rules[at] = explain(source) if form else ()
+            elif form != source:
+                slashed = source.replace("?", "/?", 1) if "?" in source else source + "/"
+                rules[at] = (
+                    ("trailing-slash",) if form == slashed and only_builtin else explain(source)
+                )
         return rules
 
     def summary(self) -> str:

@@ -39,6 +39,7 @@ def run(options: Namespace, normalizer: Normalizer) -> int:
     format = options.format or (output_format(output, "-o") if output and named else "text")
     _check_options(options, format)
     _check_output(options.files, output)
+    gc.freeze()  # Spares the collector all that Scrapy has imported, also at exit.
     gc.set_threshold(50_000)  # Batches hold many tuples and no cycles.
     detailed = options.explain or options.dedupe or format != "text"
     name = ", ".join("standard input" if f == "-" else Path(f).name for f in options.files)

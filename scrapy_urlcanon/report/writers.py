@@ -32,7 +32,10 @@ def _five_lines(basics: Basics, colour: bool) -> list[Iterable[str]]:
     return [
         repeat("Source: "),
         sources,
-        [middles[1 if form else 0][is_valid] for form, is_valid in zip(canonicals, valid, strict=True)],
+        [
+            middles[1 if form else 0][is_valid]
+            for form, is_valid in zip(canonicals, valid, strict=True)
+        ],
         canonicals,
         [ends[a][b] for a, b in zip(source_unique, canonical_unique, strict=True)],
     ]

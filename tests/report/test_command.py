@@ -5,14 +5,16 @@ import os
 import pty
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 from scrapy_urlcanon import Normalizer
 from scrapy_urlcanon.report.report import Report
 from scrapy_urlcanon.report.tally import Tally
+from scrapy_urlcanon.report.writers import write_csv, write_json_lines
 from scrapy_urlcanon.store.flags import FlagTable
+from scrapy_urlcanon.url.display import printable
 
 from ..url.test_properties import texts
 
@@ -200,6 +202,30 @@ def test_other_commands_load_none_of_the_product():
         loaded
         == "['scrapy_urlcanon', 'scrapy_urlcanon.commands', 'scrapy_urlcanon.commands.urlreport']\n"
     )
+
+
+@pytest.mark.parametrize("options", [{}, {"drop_params": ["a"], "keep_fragments": True}])
+def test_each_format_says_what_the_normalizer_says(options):
+    normalizer = Normalizer(**options)
+    urls = [*filter(None, texts(6, 1500)), "http://h/a", "http://h/a?b=1", "http://h/a,b?a=1"] * 2
+    with closing(Report(normalizer, detailed=True)) as report:
+        report.add(urls[:700])
+        report.add(urls[700:])
+        report.finish()
+        write_csv(report.rows(), table := io.StringIO())
+        write_json_lines(report.rows(), lines := io.StringIO())
+    records = list(map(json.loads, lines.getvalue().splitlines()))
+    rows = list(csv.DictReader(io.StringIO(table.getvalue())))
+    forms = [normalizer.normalize(url, errors="coerce") for url in urls]
+    for number, (url, form, record, row) in enumerate(
+        zip(urls, forms, records, rows, strict=True), 1
+    ):
+        first = forms.index(form) + 1 if form else number
+        assert (record["source"], record["normalized"], record["number"]) == (url, form, number)
+        assert record["rules"] == list(normalizer.explain(url) if form else ())
+        assert (record["first_number"], record["first_source"]) == (first, urls[first - 1])
+        assert list(row) == list(record) and row["first_number"] == str(first)
+        assert row["source"] in (printable(url), "'" + printable(url))
 
 
 def test_a_file_and_a_crawl_count_alike(monkeypatch):

@@ -20,10 +20,10 @@ _OPEN_QUOTE = re.compile(r'(?:\A|\t)"(?:[^"\t]|"")*+\Z')
 #: After a comma, a semicolon, a bar or a space, this looks like more of the URL and not like a cell.
 _MORE_URL = re.compile(
     r"(?![\s\"]|https?://|(?:text|image|application)/)"
-    r"(?:[^\s,;|]*[=&%]|[^\s,;|]*[^\W\d]/|\S*/\Z|(?:[^\t,;|]*|[\d,]*)\.[a-z]{2,4}\d?(?:[?#]|\Z))"
+    r"(?:[^\s,;|]*[=&%]|[^\t,;|]*[^\W\d]/|\S*/\Z|(?:[^\t,;|]*|\d[\w,.-]*)\.[a-z]{2,12}\d?(?:[?#]|\Z))"
 )
-#: After a space, this is a cell: [200], (Shop), 404, 2020-01-02, "Shop", - Shop or another URL.
-_CELL = re.compile(r" +(?:\[.*\]\Z|\(.*\)\Z|[1-5]\d\d(?: |\Z)|\d{4}-\d\d|\"|[-=>|#]+ |https?://)")
+#: After a space, this is a cell: [200], 404, 2020-01-02, an arrow, a comment or a URL.
+_CELL = re.compile(r" +(?:\[.*\]\Z|[1-5]\d\d(?: |\Z)|\d{4}-\d\d|[-=]>|[|#] |https?://)")
 
 
 def read_delimited(source: Source) -> Iterator[Record]:

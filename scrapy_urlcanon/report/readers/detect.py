@@ -64,8 +64,8 @@ def _is_table(lines: list[str], column: str | None) -> bool:
         has_header = any(delimiter in line for line in takewhile(_is_no_url, lines))
         if delimiter.isspace() or column or has_header:
             return True
-        _refuse_if_all_go_on(urls, delimiter)
-    _refuse_if_all_go_on(urls, " ")
+        _refuse_if_in_doubt(urls, delimiter)
+    _refuse_if_in_doubt(urls, " ")
     if 2 * sum(map(_hides_url, lines)) > len(lines) > 1:
         raise InputError(f"its URLs stand among other text, in no known format; {_AS_LIST}")
     return False
@@ -79,13 +79,13 @@ def _hides_url(line: str) -> bool:
     return "://" in line and not is_address(line) and len(line.split()) > 1
 
 
-def _refuse_if_all_go_on(urls: list[str], mark: str) -> None:
+def _refuse_if_in_doubt(urls: list[str], mark: str) -> None:
     """``https://example.com/a,200`` may be a row. A search for ``?q=red shoes`` is a URL."""
-    if not all(may_be_cell(url, mark) for url in urls):
-        return
-    in_queries = all("?" in url.partition(mark)[0] for url in urls)
-    statuses = all(_STATUS.match(url.partition(mark)[2]) for url in urls)
-    if urls and statuses or len(urls) > 1 and not in_queries:
+    statuses = sum(1 for url in urls if _STATUS.match(url.partition(mark)[2]))
+    cells = sum(may_be_cell(url, mark) for url in urls)
+    in_queries = sum("?" in url.partition(mark)[0] for url in urls)
+    nearly_all_cells = len(urls) > 1 and cells > 0.75 * len(urls)
+    if statuses > len(urls) / 2 or nearly_all_cells and in_queries <= len(urls) / 2:
         raise InputError(
-            f"every URL is followed by {mark!r} and more text; {_AS_LIST}, or else --column 1"
+            f"its URLs are followed by {mark!r} and more text; {_AS_LIST}, or else --column 1"
         )

@@ -36,6 +36,8 @@ def test_content_counts_and_not_the_name(read, name, content):
         [f"{A};jsessionid=1", f"{A};jsessionid=2"],
         [f"{A}?ids=1,2", f"{A}?ids=3,4"],
         [f"{A}/story,1,2.html", f"{A}/story,3,4.html"],
+        [f"{A}/news,0,12.story", f"{A}/more,0,34.story"],
+        [f"{A}?genre=horror (F)"],
         [f"{A} b"],
         [f"{A},200", B, A],
     ],
