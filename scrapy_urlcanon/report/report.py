@@ -119,12 +119,12 @@ class Report:
             yield batch, list(map(tuple.__new__, repeat(Row), zip(*columns, strict=True)))
 
     def _rules(self, batch: Batch) -> list[tuple[str, ...]]:
-        """Explaining is slow, and the commonest changes to a valid URL need none of it."""
-        explain, invalid = self.normalizer.explain, batch.invalid
+        """Explaining is slow, and the commonest changes to a plain URL need none of it."""
+        explain, irregular = self.normalizer.explain, set(batch.irregular)
         only_builtin = not self.normalizer.user_rules
         rules: list[tuple[str, ...]] = [()] * len(batch.sources)
         for at, (source, form) in enumerate(zip(batch.sources, batch.normalized, strict=True)):
-            if at in invalid:
+            if at in irregular:
                 rules[at] = explain(source) if form else ()
             elif form != source:
                 slashed = source.replace("?", "/?", 1) if "?" in source else source + "/"

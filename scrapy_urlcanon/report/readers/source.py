@@ -81,6 +81,8 @@ class Source:
         marked, mark = read_bom(head)
         self.byte_order_mark = mark or b""
         declared = html_body_declared_encoding(head) if head.lstrip().startswith(b"<") else None
+        if "utf-16" in (declared or ""):  # .NET declares that for any text, but this was ASCII.
+            declared = None
         self._encoding = marked or choices.encoding or declared or "utf-8"
 
     @cached_property

@@ -47,6 +47,7 @@ FORMS = {
     "appended.json": json.dumps(URLS[:1]) + json.dumps(URLS[1:]),
     "wrapped.json": json.dumps({"items": [{"url": url} for url in URLS]}),
     "map.xml": "\n" + sitemap(),
+    "dotnet.xml": sitemap('<?xml version="1.0" encoding="utf-16"?>'),
     "latin.xml": sitemap('<?xml version="1.0" encoding="ISO-8859-1"?>').encode("latin-1"),
 }
 
