@@ -8,9 +8,9 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from scrapy_urlcanon.evidence.rulefile import RuleFile
 
 from scrapy_urlcanon.crawl.settings import NAMES, Config
-from scrapy_urlcanon.evidence.rulefile import RuleFile
 from scrapy_urlcanon.url import builtin as rules
 
 from .harness import ROOT

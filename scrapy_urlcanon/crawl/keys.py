@@ -1,95 +1,122 @@
-"""A request's two keys: Scrapy's exact one, and its page's."""
+"""Keyer: a request's exact key, and the Visit that describes it to the engine."""
 
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from types import MethodType
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from scrapy import Request
-from scrapy.utils.request import RequestFingerprinter
+from scrapy.crawler import Crawler
 from w3lib.url import canonicalize_url
 
+from ..engine.visit import Visit
 from ..store.flags import digest
-from ..url import builtin as rules
 from ..url.normalizer import DEFAULT, Normalizer
-from ..url.parts import MAX_LENGTH, InvalidURL, split_key
+from ..url.parts import MAX_LENGTH, InvalidURL
 from ..url.profile import WEB
-from .ticket import Scopes
-
-#: The exact key; the page's key, or None for a request that is judged as stock Scrapy
-#: judges it; the scopes; the page's URL.
-Keys = tuple[bytes, bytes | None, Scopes, str]
-_PLAIN = "", ""
+from ..url.sites import address_of, domain_of
+from . import compat
+from .token import Token
 
 
 def is_ours(request: Request) -> bool:
     """Whether our rules may touch this request."""
     meta = request.meta
-    return (
-        request.url.startswith(WEB)
-        and bool(meta.get("urlcanon", True))
-        and not meta.get("verbatim_url")
+    return request.url.startswith(WEB) and (
+        not meta or (bool(meta.get("urlcanon", True)) and not meta.get("verbatim_url"))
     )
 
 
 class Keyer:
-    def __init__(self, normalizer: Normalizer, fingerprinter: object) -> None:
-        self._normalizer = normalizer
-        self._always_sure = not normalizer.may_trust
-        #: None for Scrapy's default, whose work we do faster ourselves.
-        self.fingerprint: Callable[[Request], bytes] | None = None
-        if type(fingerprinter) is not RequestFingerprinter:
-            self.fingerprint = fingerprinter.fingerprint  # type: ignore[attr-defined]
+    """Whatever Scrapy's fingerprint keeps apart, these keys keep apart too."""
 
-    def trusts(self, url: str) -> bool:
-        return not self._always_sure and self._normalizer.profile(url).options.guesses == "trust"
+    def __init__(self, crawler: Crawler, normalizer: Normalizer) -> None:
+        settings = crawler.settings
+        self._crawler = crawler
+        self._normalizer = normalizer
+        self._has_depth_limit = settings.getint("DEPTH_LIMIT") > 0
+        self._depth_priority = settings.getint("DEPTH_PRIORITY")
+        self._keeps_more = bool(settings["URLCANON_SITES"]) or normalizer.options != DEFAULT.options
+        self._callback_names: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
+        #: None for Scrapy's default fingerprint.
+        self.fingerprint: Callable[[Request], bytes] | None = compat.custom_fingerprint(crawler)
+
+    def exact_key(self, request: Request) -> bytes:
+        """Equal for two requests exactly where stock Scrapy would drop the second.
+
+        Options that keep fragments or the order of parameters make it keep more apart.
+        """
+        if self.fingerprint:
+            more = self._kept_beyond_scrapy(request) if self._keeps_more else ""
+            return digest(self.fingerprint(request).hex() + more)
+        url = request.url
+        try:
+            url = self._normalizer.exact(url) if is_ours(request) else _as_scrapy(request)
+        except InvalidURL:
+            url = _as_scrapy(request)
+        return digest(_method_and_body(request) + url)
+
+    def _kept_beyond_scrapy(self, request: Request) -> str:
+        with suppress(InvalidURL):
+            exact = self._normalizer.exact(request.url)
+            return exact if is_ours(request) and exact != DEFAULT.exact(request.url) else ""
+        return ""
 
     def page_url(self, url: str) -> str:
-        """A URL after the sure rules, and after the guesses where the user trusts them."""
-        return self._normalizer.keys(url)[2 if self.trusts(url) else 1]
+        """A URL after the sure and listed rules, and the guesses where the user trusts them."""
+        return self._forms(url)[1]
 
-    def keys(self, request: Request) -> Keys:
-        url, meta = request.url, request.meta
-        if not (is_ours(request) if meta else url.startswith(WEB)):
-            return self._stock_keys(request)
+    def _forms(self, url: str) -> tuple[str, str, str]:
+        exact, sure, full = self._normalizer.keys(url)
+        trusts = self._normalizer.may_trust and self._normalizer.profile(url).options.guesses
+        return exact, full if trusts == "trust" else sure, full
+
+    def visit(self, request: Request, token: Token) -> Visit | None:
+        """None for a request that is judged as stock Scrapy judges it."""
+        if not is_ours(request):
+            return None
         try:
-            exact, page, full = self._normalizer.keys(url)
+            exact, page_url, normalized = self._forms(request.url)
         except InvalidURL:
-            return self._stock_keys(request)
-        if not self._always_sure and self.trusts(url):
-            page = full
-        if self.fingerprint:
-            return self._custom_keys(self.fingerprint, request, exact, page, full)
-        if request.method == "GET" and not request.body and "download_handler" not in meta:
-            key = digest(exact)
-            return key, key if page == exact else digest(page), _PLAIN, page
-        scope = _scope(request)
-        return digest(scope + exact), digest(scope + page), (scope, scope), page
+            return None
+        meta = request.meta
+        receiver = self._receiver(request)
+        scope = own_scope = f"{receiver} {meta.get('cookiejar')!r} "
+        if self.fingerprint is None:
+            scope = own_scope = scope + _method_and_body(request)
+        elif scopes := self._custom_scopes(self.fingerprint, request, page_url):
+            own_scope, scope = own_scope + scopes[0], scope + scopes[1]
+        else:
+            return None
+        depth = meta.get("depth", 0)
+        # Under a depth limit, the order decides how deep a page is found, and so what is reached.
+        is_raised = request.priority + depth * self._depth_priority > 0
+        return Visit(
+            request.url,
+            exact,
+            page_url,
+            normalized,
+            key=digest(own_scope + page_url),
+            receiver=receiver,
+            scope=scope,
+            depth=depth if self._has_depth_limit else 0,
+            referer=(request.headers.get(b"Referer") or b"").decode("latin-1"),
+            may_drop=token.may_drop,
+            may_postpone=not is_raised and not self._has_depth_limit,
+            settles=token.settles,
+            level=token.level,
+        )
 
-    def exact(self, request: Request) -> bytes:
-        """The first of the ``keys``, which spares a custom fingerprinter some calls."""
-        if self.fingerprint and is_ours(request):
-            with suppress(InvalidURL):
-                return _custom_exact(
-                    self.fingerprint(request), self._normalizer.keys(request.url)[0], request
-                )
-        return self.keys(request)[0]
+    @staticmethod
+    def _custom_scopes(
+        fingerprint: Callable[[Request], bytes], request: Request, page_url: str
+    ) -> tuple[str, str] | None:
+        """What a custom fingerprint holds besides the URL: for the page, and for its whole site.
 
-    def _stock_keys(self, request: Request) -> Keys:
-        url = request.url
-        if self.fingerprint:
-            return digest(self.fingerprint(request).hex()), None, _PLAIN, url
-        if not request.meta.get("verbatim_url") and len(url) <= MAX_LENGTH:
-            with suppress(ValueError):
-                url = canonicalize_url(url)
-        return digest(_scope(request) + url), None, _PLAIN, url
-
-    def _custom_keys(
-        self,
-        fingerprint: Callable[[Request], bytes],
-        request: Request,
-        exact: str,
-        page: str,
-        full: str,
-    ) -> Keys:
+        None where it tells apart more of a URL than w3lib does, such as fragments.
+        """
         known = {request.url: fingerprint(request)}
 
         def at(url: str) -> str:
@@ -97,22 +124,38 @@ class Keyer:
                 known[url] = fingerprint(request.replace(url=url))
             return known[url].hex()
 
-        key = _custom_exact(known[request.url], exact, request)
-        if at(DEFAULT.keys(request.url)[0]) != at(request.url):
-            return key, None, _PLAIN, exact  # It tells apart more than w3lib, such as fragments.
-        shared = rules.use_https(rules.drop_www(split_key(full)[0]))
-        return key, digest(at(page) + page), (at(page), at(shared)), page
+        if at(DEFAULT.exact(request.url)) != at(request.url):
+            return None
+        return at(page_url), at(f"http://{domain_of(address_of(page_url))}/")
+
+    def _receiver(self, request: Request) -> str:
+        """A name for the callback. That of a spider's method is the same in every process."""
+        callback, spider = request.callback, self._crawler.spider
+        assert spider is not None
+        if callback is None:
+            return compat.default_callback_name(spider)
+        if isinstance(callback, MethodType) and callback.__self__ is spider:
+            name = getattr(callback, "__name__", "")
+            if getattr(spider, name, None) == callback:
+                return name + compat.crawl_rule_of(request, name)
+        try:
+            return self._callback_names.setdefault(callback, uuid.uuid4().hex)
+        except TypeError:
+            return uuid.uuid4().hex
 
 
-def _custom_exact(fingerprint: bytes, exact: str, request: Request) -> bytes:
-    """The URL counts too where the options keep more of it than Scrapy does."""
-    return digest(fingerprint.hex() + (exact if exact != DEFAULT.keys(request.url)[0] else ""))
+def _as_scrapy(request: Request) -> str:
+    url = request.url
+    if not request.meta.get("verbatim_url") and len(url) <= MAX_LENGTH:
+        with suppress(ValueError):
+            return canonicalize_url(url)
+    return url
 
 
-def _scope(request: Request) -> str:
+def _method_and_body(request: Request) -> str:
     """What Scrapy's default fingerprint holds besides the URL."""
     handler = request.meta.get("download_handler")
-    if handler == request.url.partition(":")[0]:
+    if handler is not None and handler == request.url.partition(":")[0]:
         handler = None
     if request.method == "GET" and not request.body and handler is None:
         return ""

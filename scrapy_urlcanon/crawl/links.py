@@ -1,27 +1,24 @@
 """Scrapy's link extractor, with each ``href`` resolved once."""
 
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 from weakref import WeakKeyDictionary
 
-import scrapy
 from lxml import etree
 from scrapy import Selector
 from scrapy.http import Response, TextResponse
 from scrapy.link import Link
 from scrapy.linkextractors.lxmlhtml import XHTML_NAMESPACE, LxmlLinkExtractor
-from scrapy.spiders import CrawlSpider
 from scrapy.utils.misc import rel_has_nofollow
 from w3lib.html import HTML5_WHITESPACE
 from w3lib.url import safe_url_string
 
-#: The newest Scrapy whose links the tests have compared with ours.
-_LAST_COMPARED = (2, 20)
+from . import compat
+
 _CACHED = 16384
 _LONGEST_CACHED = 512
 _STOCK: Any = LxmlLinkExtractor().link_extractor
@@ -33,19 +30,17 @@ _is_name = re.compile(r"[A-Za-z][\w-]*").fullmatch
 _is_plain = re.compile(r"[\w.~:/-]+", re.ASCII).fullmatch
 
 
-class Outlook(NamedTuple):
-    """What a crawl is sure to do with the links of one of its responses."""
+class LinkFilter(NamedTuple):
+    """Tells which links of a response its crawl is sure to drop."""
 
     #: Whether a URL's fragment sets it apart. None where no fragment does.
     keeps_fragment: Callable[[str], bool] | None = None
-    #: Whether a plain request for a URL would be dropped. None where that isn't certain.
+    #: Whether a plain request for a URL would be dropped.
     is_known: Callable[[str], bool] | None = None
-    #: Extractors whose links pass through the project's own hooks.
-    hooked: Iterable[object] = ()
 
 
-#: Filled by the middleware. A crawl that isn't here gets all of Scrapy's links.
-OUTLOOKS: WeakKeyDictionary[Response, Outlook] = WeakKeyDictionary()
+#: Filled by the middleware. A response that isn't here gets all of Scrapy's links.
+LINK_FILTERS: WeakKeyDictionary[Response, LinkFilter] = WeakKeyDictionary()
 
 
 def _resolve(
@@ -83,19 +78,19 @@ def _wanted(scan_tag: Any, scan_attr: Any) -> tuple[list[str], str]:
 
 
 class _Caching(LxmlLinkExtractor):
-    """With no outlook, it returns exactly Scrapy's links."""
+    """With no filter, it returns exactly Scrapy's links."""
 
-    _outlook: Outlook | None = None
+    _filter: LinkFilter | None = None
 
     def _extract_links(self, selector: Selector, page: str, encoding: str, base: str) -> list[Link]:
-        parser, outlook = self.link_extractor, self._outlook
+        parser, link_filter = self.link_extractor, self._filter
         if type(parser) is not type(_STOCK):
             return parser._extract_links(selector, page, encoding, base)
         process = None if parser.process_attr is _STOCK.process_attr else parser.process_attr
         folder = match[0] if (match := _folder_of(base)) else None
         scheme = page.partition(":")[0] + "://host/"
-        keeps_fragment, is_known, _ = outlook or Outlook()
-        merges = outlook is not None and keeps_fragment is None and process is None
+        keeps_fragment, is_known = link_filter or LinkFilter()
+        merges = link_filter is not None and keeps_fragment is None and process is None
         done: set[str] = set()  # Pages that have a link, as hrefs and as URLs.
         links = []
         for element, href in self._hrefs(selector.root):
@@ -115,7 +110,7 @@ class _Caching(LxmlLinkExtractor):
                     url = url[:-1] + fragment
             if url is None:
                 continue
-            if outlook and not (keeps_fragment and keeps_fragment(url)):
+            if link_filter and not (keeps_fragment and keeps_fragment(url)):
                 bare = url.partition("#")[0]
                 if bare in done or (is_known and is_known(bare)):
                     if target == target.rstrip():
@@ -149,27 +144,38 @@ class LinkExtractor(_Caching):
     """
 
     def extract_links(self, response: TextResponse) -> list[Link]:
-        outlook = Outlook() if response.request is None else OUTLOOKS.get(response)
-        if (
-            not self.link_extractor.unique
-            or self.restrict_text
-            or (outlook and self in outlook.hooked)
-        ):
-            outlook = None
-        # Any other caller may want a known link for something else than a request.
-        if outlook and sys._getframe(1).f_code is not CrawlSpider._requests_to_follow.__code__:
-            outlook = outlook._replace(is_known=None)
-        self._outlook = outlook
+        found = LinkFilter() if response.request is None else LINK_FILTERS.get(response)
+        self._filter = self._narrowed(found) if found else None
+        if not self.link_extractor.unique or self.restrict_text:
+            self._filter = None
         try:
             return super().extract_links(response)
         finally:
-            self._outlook = None
+            self._filter = None
+
+    def _narrowed(self, found: LinkFilter) -> LinkFilter:
+        """The caller may want a known link for something else than a request."""
+        return found._replace(is_known=None)
 
 
-def cached(extractor: Any) -> Any:
-    """For Scrapy's own extractor, a quicker one with the same results. Any other stays."""
-    if scrapy.version_info[:2] > _LAST_COMPARED or type(extractor) is not LxmlLinkExtractor:
+class _SkippingKnown(LinkExtractor):
+    """For a CrawlSpider's rule, whose links only ever become plain requests."""
+
+    def _narrowed(self, found: LinkFilter) -> LinkFilter:
+        return found
+
+
+def for_rule(extractor: Any, has_hooks: bool, skips_known: bool) -> Any:
+    """The extractor for a CrawlSpider's private copy of a rule. One of another class stays.
+
+    Scrapy's own becomes a quicker one with the same results. So does ours, if the rule has hooks
+    that must see every link. ``skips_known`` says that no code could miss a known link.
+    """
+    if type(extractor) is LinkExtractor and (has_hooks or skips_known):
+        twin = _Caching.__new__(_Caching if has_hooks else _SkippingKnown)
+    elif type(extractor) is LxmlLinkExtractor and compat.is_compared():
+        twin = _Caching.__new__(_Caching)
+    else:
         return extractor
-    twin = _Caching.__new__(_Caching)
     twin.__dict__ = extractor.__dict__  # What the spider changes later reaches both.
     return twin

@@ -1,38 +1,53 @@
-"""Letting a redirect come back to a URL of its own chain, as after setting a cookie."""
+"""Revisits: the redirects that may lead to a URL which the crawl has already asked for."""
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
-from .ticket import UNCACHED
+from ..store.flags import digest
+from ..store.store import Store
+
+#: A value for ``dont_cache`` by which we know it for ours, to take it off again.
+UNCACHED = "for a revisit"
 
 
 class Revisits:
-    def __init__(self, crawler: Crawler, shared: bool) -> None:
+    """Stock Scrapy drops these two as duplicates, and so loses their pages.
+
+    A page may set a cookie and redirect to itself. A login POST may redirect to the URL of its
+    form, which then shows the account.
+    """
+
+    def __init__(self, crawler: Crawler, store: Store[Request]) -> None:
         settings = crawler.settings
         self._crawler = crawler
-        self._shared = shared
+        self._store = store
         offline = settings.getbool("HTTPCACHE_IGNORE_MISSING")
         self._avoid_cache = settings.getbool("HTTPCACHE_ENABLED") and not offline
 
-    def allow(self, request: Request, visits: int) -> bool:
-        """Whether a redirect may go where its chain has been ``visits`` times; if so, prepare it."""
+    def is_own_chain(self, visits: int) -> bool:
+        """Whether a redirect may go where its chain has been ``visits`` times."""
         # Among workers, the first revisit may lack a cookie that an earlier hop got elsewhere.
-        if not 1 <= visits <= 1 + self._shared:
-            return False
-        if self._avoid_cache and not request.meta.get("dont_cache"):
-            request.meta["dont_cache"] = request.meta[UNCACHED] = True
-        if self._shared:
-            self._pack_cookies(request)
-        return True
+        return 1 <= visits <= 1 + self._store.is_shared
 
-    def _pack_cookies(self, request: Request) -> None:
-        """The next worker has a jar of its own."""
+    def is_back_to_form(self, post: Request, redirect: Request, page_key: bytes) -> bool:
+        """It happens once for each callback and cookie jar, since a spider may post for ever."""
+        form = (post.headers.get(b"Referer") or b"").decode("latin-1")
+        return (
+            post.method == "POST"
+            and redirect.method == "GET"
+            and redirect.url.partition("#")[0] in (post.url, form)
+            and not self._store.note(digest(f"after a form {page_key.hex()}"))
+        )
+
+    def prepare(self, request: Request) -> None:
+        """Keep a revisit from being answered by the cache, or without the new cookies."""
+        if self._avoid_cache and not request.meta.get("dont_cache"):
+            request.meta["dont_cache"] = UNCACHED
         middleware = self._crawler.get_downloader_middleware(CookiesMiddleware)
-        if middleware:
+        if self._store.is_shared and middleware:  # The next worker has a jar of its own.
             probe = Request(request.url)
             middleware.jars[request.meta.get("cookiejar")].add_cookie_header(probe)
-            pairs = (
-                pair.partition(b"=") for pair in (probe.headers.get("Cookie") or b"").split(b"; ")
-            )
+            cookies = (probe.headers.get("Cookie") or b"").split(b"; ")
+            pairs = (cookie.partition(b"=") for cookie in cookies)
             request.cookies = {name: value for name, _, value in pairs if name}

@@ -7,28 +7,39 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from ..evidence.rulefile import RuledNormalizer, RuleFile
+from ..content.signature import PagePart
+from ..engine.engine import Learn
 from ..report.formats import output_format
 from ..store.flags import digest
 from ..url.normalizer import Normalizer
 from ..url.options import BOOLEANS, OPTION_NAMES, OptionError, choice, unknown
+from ..url.rule import Rule
+from ..url.rulesfile import RulesFile
+from . import compat
 
 PREFIX = "URLCANON_"
-_RULE_OPTIONS = (*OPTION_NAMES, "sites")
-_LEARN = {"off": "off", "false": "off", "suggest": "suggest", "apply": "apply"}
+_RULE_OPTIONS = (*OPTION_NAMES, "sites", "rules")
+_CRAWL_OPTIONS = (
+    "rewrite", "dedupe_start", "dedupe_items", "learn", "rules_file", "memory", "report",
+)  # fmt: skip
+_LEARN: dict[str, Learn] = {
+    "reorder": "reorder",
+    "off": "off",
+    "false": "off",
+    "suggest": "suggest",
+    "apply": "apply",
+}
 
 
 def _setting(name: str) -> str:
     return PREFIX + name.upper()
 
 
-NAMES = tuple(
-    map(_setting, (*_RULE_OPTIONS, "rewrite", "dedupe_start", "learn", "rules_file", "report"))
-)
+NAMES = tuple(map(_setting, (*_RULE_OPTIONS, *_CRAWL_OPTIONS)))
 
 
 class Config:
-    """Raises OptionError for a wrong value or an unknown name."""
+    """The ``URLCANON_*`` settings. Raises OptionError for a wrong value or an unknown name."""
 
     def __init__(self, settings: BaseSettings) -> None:
         for name in settings:
@@ -36,23 +47,30 @@ class Config:
                 raise unknown("Unknown setting", name, NAMES)
         self._settings = settings
         self._options = {name: self._value(name) for name in _RULE_OPTIONS}
+        #: Has the rules that a crawl never withdraws, and so not those of the rules file.
         self.normalizer = Normalizer(label=_setting, **self._options)
-        self.rewrite = choice(_setting("rewrite"), self._value("rewrite") or False, BOOLEANS)
-        self.dedupe_start = choice(
-            _setting("dedupe_start"), self._value("dedupe_start") or False, BOOLEANS
-        )
-        self.learn = choice(_setting("learn"), self._value("learn") or "off", _LEARN)
-        path = self._path("rules_file")
-        self.rule_file = RuleFile(path, must_exist=self.learn == "off") if path else None
+        self.rewrite = self._switch("rewrite")
+        self.dedupe_start = self._switch("dedupe_start")
+        self.dedupe_items = self._switch("dedupe_items")
+        learn = self._value("learn")
+        self.learn = choice(_setting("learn"), "reorder" if learn is None else learn, _LEARN)
+        path, writes_file = self._path("rules_file"), self.learn in ("suggest", "apply")
+        self.rules_file = RulesFile(path, must_exist=not writes_file) if path else None
+        self._report_normalizer: Normalizer | None = None
+        self.memory = self._path("memory")
         self.report = self._path("report")
         if self.report:
             output_format(self.report, _setting("report"))
+
+    def _switch(self, name: str) -> bool:
+        return choice(_setting(name), self._value(name) or False, BOOLEANS)
 
     def _value(self, name: str) -> Any:
         value = self._settings.get(_setting(name))
         if isinstance(value, BaseSettings):
             return value.copy_to_dict()
-        if isinstance(value, str) and value.lstrip().startswith(("{", "[")):  # From -s.
+        # With -s, a list or a dict comes as JSON. A CSS selector may start with "[" too.
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[")) and "css" not in name:
             try:
                 return json.loads(value)
             except ValueError as error:
@@ -68,12 +86,26 @@ class Config:
         return None if value is None else Path(value)
 
     def report_normalizer(self) -> Normalizer:
-        if self.rule_file is None:
-            return self.normalizer
-        return RuledNormalizer(self.rule_file, **self._options)
+        """Has the rules of the rules file too. Stats, reports and ``normalized_url`` use it."""
+        if self._report_normalizer is None:
+            self._report_normalizer = self.normalizer
+            if self.rules_file and self.rules_file.entries:
+                path = self.rules_file.path
+                self._report_normalizer = Normalizer(rules_file=path, **self._options)
+        return self._report_normalizer
+
+    def written_rules(self) -> list[Rule]:
+        """The rules that the user wrote, in the settings and in the rules file."""
+        entries = self.rules_file.entries if self.rules_file else {}
+        rules = self.report_normalizer().user_rules
+        return [rule for rule in rules if rule not in entries or entries[rule].origin == "user"]
+
+    def page_part(self, url: str) -> PagePart:
+        options = self.normalizer.profile(url).options
+        return PagePart(options.compare_css, ", ".join(options.ignore_css))
 
     def signature(self) -> str:
         """Differs between crawls whose keys mean different things."""
         fingerprinter = self._settings["REQUEST_FINGERPRINTER_CLASS"]
         name = getattr(fingerprinter, "__name__", str(fingerprinter)).rpartition(".")[2]
-        return digest(f"{self.normalizer.describe()} {name}").hex()
+        return digest(f"{self.normalizer.describe()} {name} {compat.is_compared()}").hex()

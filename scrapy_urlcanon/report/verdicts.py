@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
+from ..rules.evidence import Evidence, KnownAlias, Source, Status
 from ..url.display import printable
 
 
@@ -41,6 +42,33 @@ class Verdict(NamedTuple):
         if self.skippable and self.status == "confirmed":
             words += f', "apply" would have saved {self.skippable:,}{" more" * bool(self.saved)}'
         return words
+
+
+def verdicts_of(book: Iterable[Evidence]) -> list[Verdict]:
+    """The rules that a pair of pages has confirmed or refuted, those that saved most first."""
+    verdicts = [
+        _verdict(evidence)
+        for evidence in book
+        if evidence.refuting or (evidence.status is Status.CONFIRMED and evidence.confirmations)
+    ]
+    return sorted(verdicts, key=lambda one: (one.status, -one.saved - one.skippable))
+
+
+def _verdict(evidence: Evidence) -> Verdict:
+    rule = evidence.rule
+    is_offered = evidence.source is not Source.LISTED and not isinstance(rule.rewrite, KnownAlias)
+    return Verdict(
+        rule.site,
+        str(rule),
+        "refuted" if evidence.refuting else "confirmed",
+        evidence.confirmations,
+        evidence.saved,
+        evidence.skippable,
+        tuple(evidence.confirming),
+        evidence.refuting,
+        evidence.differed,
+        rule.to_json() if is_offered and not evidence.refuting else None,
+    )
 
 
 def verdict_lines(verdicts: Iterable[Verdict]) -> Iterator[str]:

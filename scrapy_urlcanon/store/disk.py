@@ -1,4 +1,4 @@
-"""Marks in a temporary database, for crawls whose keys outgrow memory."""
+"""Flags in a temporary database, for crawls whose keys outgrow memory."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,9 @@ def scratch_database(schema: str) -> sqlite3.Connection:
     return database
 
 
-class DiskMarks:
+class DiskFlagTable:
+    """Has the methods of FlagTable, and keeps its entries in a temporary database."""
+
     def __init__(self) -> None:
         self._db = scratch_database(
             "CREATE TABLE marks (key BLOB PRIMARY KEY, flags INTEGER) WITHOUT ROWID"
@@ -23,11 +25,9 @@ class DiskMarks:
         row = self._db.execute("SELECT flags FROM marks WHERE key = ?", (key,)).fetchone()
         return int(row[0]) if row else 0
 
-    peek = get
-
-    def add(self, key: bytes, flags: int, clear: int = 0, unless: int = 0) -> int:
+    def add(self, key: bytes, flags: int, clear: int = 0) -> int:
         old = self.get(key)
-        if (new := updated(old, flags, clear, unless)) != old:
+        if (new := updated(old, flags, clear)) != old:
             self._db.execute("REPLACE INTO marks VALUES (?, ?)", (key, new))
         return old
 

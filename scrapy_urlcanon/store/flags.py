@@ -1,4 +1,4 @@
-"""Marks: an exact map from digests to sixteen flags.
+"""FlagTable: an exact map from digests to sixteen flags.
 
 One table serves the dupefilter and the stats. A URL that is its own canonical
 and normalized form, as most are, thus takes a single entry.
@@ -15,23 +15,11 @@ DIGEST_SIZE = 12
 # Adding a counted flag a second time sets the flag above it.
 SOURCE, SOURCE_AGAIN, CANONICAL, CANONICAL_AGAIN, NORMALIZED = 1, 2, 4, 8, 16
 COUNTED = SOURCE | CANONICAL
-#: This spelling was let through.
+#: A request with this exact key has been let into the queue.
 SEEN = 1 << 5
-#: This spelling was set aside, though stock Scrapy would have let it through.
-HELD = 1 << 6
-#: A request for this page is under way.
-CLAIMED = 1 << 7
-#: A request for this page has been let through at some time.
-TRIED = 1 << 8
-#: A request for this page has succeeded.
-DONE = 1 << 9
-#: This spelling is counted as a download saved.
-SAVED = 1 << 10
-#: These bits hold the number of the rule that sets this spelling apart from its twin.
-RULE_SHIFT = 11
-RULE_BITS = 31 << RULE_SHIFT
-#: Alone in an entry of its own: a site has disproved the rule that the entry names.
-REFUTED = DONE
+#: The entry of a note holds a number in these bits, and no other flag.
+NOTE_SHIFT = 6
+NOTE_BITS = 0xFFFF >> NOTE_SHIFT << NOTE_SHIFT
 
 
 def digest(text: str) -> bytes:
@@ -41,23 +29,20 @@ def digest(text: str) -> bytes:
         return xxh3_128_digest(text.encode("utf-8", "surrogatepass"))[:DIGEST_SIZE]
 
 
-def updated(old: int, flags: int, clear: int, unless: int) -> int:
-    return old if old & unless else old & ~clear | flags | (old & flags & COUNTED) << 1
+def updated(old: int, flags: int, clear: int) -> int:
+    return old & ~clear | flags | (old & flags & COUNTED) << 1
 
 
-class Marks(Protocol):
+class Flags(Protocol):
+    """A table of flags, wherever it is kept. A key that was never added has none."""
+
     def get(self, key: bytes) -> int: ...
 
-    def peek(self, key: bytes) -> int:
-        """Like ``get``, but may miss what only another worker knows."""
+    def add(self, key: bytes, flags: int, clear: int = 0) -> int:
+        """Clear and set flags in one step, and return those that the entry had."""
 
-    def add(self, key: bytes, flags: int, clear: int = 0, unless: int = 0) -> int:
-        """Clear and set flags in one atomic step, and return those that the entry had.
-
-        An entry that has any flag of ``unless`` stays as it is.
-        """
-
-    def add_all(self, entries: Iterable[tuple[bytes, int]]) -> list[int]: ...
+    def add_all(self, entries: Iterable[tuple[bytes, int]]) -> list[int]:
+        """``add`` for each key with its flags."""
 
 
 _STORED = DIGEST_SIZE - 1
@@ -83,9 +68,7 @@ class FlagTable:
         at = bucket.find(key[:_STORED])
         return 0 if at < 0 else bucket[at + _STORED] << 8 | bucket[at + _STORED + 1]
 
-    peek = get
-
-    def add(self, key: bytes, flags: int, clear: int = 0, unless: int = 0) -> int:
+    def add(self, key: bytes, flags: int, clear: int = 0) -> int:
         shard = self._shards[key[_STORED]]
         index = (key[0] | key[1] << 8) % len(shard)
         bucket = shard[index]
@@ -98,7 +81,7 @@ class FlagTable:
             return 0
         at += _STORED
         old = bucket[at] << 8 | bucket[at + 1]
-        new = updated(old, flags, clear, unless)
+        new = updated(old, flags, clear)
         if new != old:
             shard[index] = b"".join((bucket[:at], new.to_bytes(2), bucket[at + 2 :]))
         return old

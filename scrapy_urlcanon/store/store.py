@@ -1,61 +1,105 @@
-"""Everything that the workers of one crawl share."""
+"""Store: everything that a crawl must remember, behind named operations."""
 
 from collections.abc import Mapping
-from typing import Any, Generic, Protocol
+from typing import Any, Generic
 
-from .disk import DiskMarks
-from .flags import FlagTable, Marks
-from .recent import Recent
-from .shelf import Codec, LocalShelf, Shelf, T
+from .aside import Codec, SetAsideRequests, T
+from .flags import NOTE_BITS, NOTE_SHIFT, SEEN, Flags, FlagTable
 
-#: How many pages are kept, at least, to compare with other spellings.
-RECENT_PAGES = 8192
-#: Seconds between updates of the stats, and between words with other workers.
+#: Seconds between two calls of ``Store.sync``.
 TICK = 0.5
-
-
-class Pages(Protocol):
-    """Values are what JSON can hold. Old entries are forgotten."""
-
-    def get(self, key: bytes) -> Any: ...
-
-    def put(self, key: bytes, value: Any) -> None: ...
+#: The largest number that a note can hold.
+MAX_NOTE = NOTE_BITS >> NOTE_SHIFT
 
 
 class Store(Generic[T]):
-    """The methods suit a crawl with one worker. A shared store overrides them."""
+    """Keeps a crawl's keys and set-aside requests in memory, for one process and one run.
 
-    marks: Marks
-    shelf: Shelf[T]
-    pages: Pages
-    #: Whether workers with different rules have used this store.
-    mixed_rules = False
-    shared = False
+    The journal and the Redis store have the same operations. A key is a digest of 12 bytes, and
+    ``T`` is the type of a request. Where a store is unsure, it gives the answer that makes the
+    crawl fetch more: not seen, no note, not claimed.
+    """
 
-    def publish(self, event: object) -> None:
-        """Tell the other workers."""
+    #: Whether other workers use this store at the same time.
+    is_shared = False
+    #: Whether workers with different URLCANON_* rules have used it.
+    has_mixed_rules = False
 
-    def sync(self, busy: bool) -> list[Any]:
-        """Say whether this worker has work in hand, and get what the others published."""
+    def __init__(self, codec: Codec[T], flags: Flags | None = None) -> None:
+        #: The tally counts distinct URLs in this table too, so that most URLs need one entry.
+        self.flags = flags or FlagTable()
+        self._claims: set[bytes] = set()
+        self._aside = SetAsideRequests(codec)
+
+    def see(self, key: bytes) -> bool:
+        """Record a request's exact key. Returns whether it had been seen before."""
+        return bool(self.flags.add(key, SEEN) & SEEN)
+
+    def is_seen(self, key: bytes) -> bool:
+        """Whether an exact key has been seen. It may miss what only another worker has seen."""
+        return bool(self.flags.get(key) & SEEN)
+
+    def note(self, key: bytes, number: int = 1) -> int:
+        """Keep a number from 1 to MAX_NOTE under a key. Returns the number before, or 0."""
+        return self.flags.add(key, number << NOTE_SHIFT, NOTE_BITS) >> NOTE_SHIFT
+
+    def noted(self, key: bytes) -> int:
+        """The number that was last noted under a key, or 0."""
+        return self.flags.get(key) >> NOTE_SHIFT
+
+    def claim(self, key: bytes) -> bool:
+        """Take a key until ``unclaim``, or until this process ends. False if it is taken."""
+        free = key not in self._claims
+        self._claims.add(key)
+        return free
+
+    def unclaim(self, key: bytes) -> None:
+        self._claims.discard(key)
+
+    def is_claimed(self, key: bytes) -> bool:
+        return key in self._claims
+
+    def set_aside(self, topic: str, request: T) -> None:
+        """Keep a request that has left the queue, until ``take`` asks for its topic."""
+        self._aside.put(topic, request)
+
+    def take(self, topic: str, newest: bool = False) -> T | None:
+        """Remove and return the topic's oldest request, or its newest one."""
+        return self._aside.take(topic, newest)
+
+    def move(self, topic: str, target: str) -> None:
+        """Put all of a topic's requests under another topic."""
+        self._aside.move(topic, target)
+
+    def has(self, topic: str) -> bool:
+        """Whether any request is set aside under the topic. It is cheap enough to call often."""
+        return self._aside.has(topic)
+
+    def topics(self, prefix: str) -> list[str]:
+        """The topics that start with ``prefix`` and have requests."""
+        return self._aside.topics(prefix)
+
+    def publish(self, fact: list[Any]) -> None:
+        """Tell other workers and later runs what was learned. JSON can hold ``fact``."""
+
+    def sync(self, busy: bool) -> list[list[Any]]:
+        """Say whether this worker has work in hand, and get the facts that it has not yet had."""
         return []
 
-    def others_busy(self) -> bool:
+    def others_are_busy(self) -> bool:
+        """Whether another worker may yet add requests."""
         return False
 
     def totals(self, counts: Mapping[str, int]) -> Mapping[str, int]:
-        """Take this worker's counts, and give those of all workers."""
+        """Take this worker's counts of distinct URLs, and give those of all workers."""
         return counts
+
+    def keep_counts(self, counts: dict[str, dict[str, int]]) -> None:
+        """Keep the crawl's figures, in case a later run resumes it."""
+
+    def kept_counts(self) -> dict[str, dict[str, int]]:
+        """What the run before this one last gave to ``keep_counts``."""
+        return {}
 
     def clear(self) -> None:
         """Forget what would outlive this process."""
-
-
-class LocalStore(Store[T]):
-    marks: FlagTable | DiskMarks
-    shelf: LocalShelf[T]
-    pages: Recent[bytes, Any]
-
-    def __init__(self, codec: Codec[T], on_disk: bool = False) -> None:
-        self.marks = DiskMarks() if on_disk else FlagTable()
-        self.shelf = LocalShelf(codec)
-        self.pages = Recent(RECENT_PAGES)

@@ -1,11 +1,11 @@
 import random
 
 import pytest
+from scrapy_urlcanon.store.shelf import Codec, LocalShelf
 
 from scrapy_urlcanon.store.disk import DiskMarks
 from scrapy_urlcanon.store.flags import SEEN, SOURCE, FlagTable, digest, updated
 from scrapy_urlcanon.store.recent import Recent
-from scrapy_urlcanon.store.shelf import Codec, LocalShelf
 
 CODEC = Codec(str.encode, bytes.decode)
 

@@ -1,0 +1,159 @@
+"""The one definition of "the same page"."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+from xxhash import xxh3_128_intdigest
+
+from ..store.recent import Recent
+from ..url.sites import address_of
+from .differences import Differences, Place, differences
+from .echo import Echo
+from .noise import Noise
+from .page import Page
+from .signature import (
+    LINK,
+    LINK_TEXT,
+    TEXT,
+    PagePart,
+    PageSignature,
+    roots_of,
+    signature_of,
+    visible_text,
+)
+from .words import is_token
+
+#: Two pages are never the same if more than this share of their visible text differs.
+MAX_NOISE = 2 / 3
+_MAX_SITES = 2000
+_WORD = re.compile(r"\S+")
+
+
+class Result(Enum):
+    SAME = "same"
+    DIFFERENT = "different"
+    #: The pages' bytes differ, and a body that would tell more is no longer kept.
+    UNKNOWN = "unknown"
+
+
+class Comparison(NamedTuple):
+    result: Result
+    #: Where the pages differ, such as "text in div.price".
+    where: str = ""
+    #: The places that differ and might yet prove to be noise. Empty if too much differs.
+    doubtful: frozenset[Place] = frozenset()
+    #: Where the pages are the same: the links that only the second has, as they are written.
+    carried: tuple[str, ...] = ()
+
+
+class Comparer:
+    """Compares pages, leaving out each site's noise and what only repeats a page's own URL.
+
+    Text, links, attributes, meta tags, hidden fields and scripts all count. Comments don't.
+    Other responses than HTML and JSON must agree byte for byte.
+    """
+
+    def __init__(self, part_of: Callable[[str], PagePart] | None = None) -> None:
+        """``part_of`` gives the user's CSS selectors for a URL."""
+        self.part_of = part_of or (lambda url: PagePart())
+        self._noise: Recent[str, Noise] = Recent(_MAX_SITES)
+        self._no_noise = Noise()
+        self.signature: Callable[[Page], PageSignature] = lru_cache(maxsize=8)(self._signature)
+        self.differences: Callable[[Page, Page], Differences] = lru_cache(maxsize=8)(self._diff)
+
+    def _signature(self, page: Page) -> PageSignature:
+        return signature_of(page, self.part_of(page.url))
+
+    def _diff(self, a: Page, b: Page) -> Differences:
+        return differences(self.signature(a), self.signature(b), Echo(a.url, b.url))
+
+    def noise(self, url: str) -> Noise:
+        return self._noise.get(address_of(url)) or self._no_noise
+
+    def add_noise(self, site: str, places: list[Place]) -> list[Place]:
+        """``site`` is a host with any port. Returns the places that are new."""
+        noise = self._noise.get(site) or Noise()
+        self._noise.put(site, noise)
+        return noise.add(places)
+
+    def heading(self, page: Page) -> int:
+        """Pages that differ in this are different. The user's selectors may leave titles out."""
+        return 0 if any(self.part_of(page.url)) else page.heading
+
+    def compare(self, a: Page, b: Page) -> Comparison:
+        if a.digest == b.digest:
+            return Comparison(Result.SAME)
+        if self.heading(a) != self.heading(b):
+            return Comparison(Result.DIFFERENT, "the title or the first heading")
+        if a.kind != b.kind or not (a.is_parsable and b.is_parsable):
+            return Comparison(Result.DIFFERENT, "the bytes")
+        if not (a.has_body and b.has_body):
+            return Comparison(Result.UNKNOWN)
+        found, noise = self.differences(a, b), self.noise(b.url)
+        left = [place for place, (slot, _) in found.places.items() if not noise.covers(place, slot)]
+        if sum(length for _, length in found.places.values()) > MAX_NOISE * found.text_length:
+            return Comparison(Result.DIFFERENT, "most of the text")
+        if left:
+            most_telling = min(left, key=lambda place: (place.kind != TEXT, place))
+            return Comparison(Result.DIFFERENT, str(most_telling), frozenset(left))
+        return Comparison(Result.SAME, carried=tuple(found.carried))
+
+    def text_digest(self, page: Page) -> int:
+        """A digest of the visible text less its noise. Pages that are the same agree in it."""
+        noise = self.noise(page.url)
+        if not page.has_body or (page.kind == "json" and not noise.text_version):
+            return page.digest
+        if not noise.text_version:
+            text = visible_text(page, self.part_of(page.url))
+        else:
+            text = " ".join(
+                _without_noise(" ".join(values), noise.touches(slot._replace(region="")))
+                for slot, values in self.signature(page).items()
+                if slot.kind in (TEXT, LINK_TEXT) and not (slot.region and noise.touches(slot))
+            )
+        return xxh3_128_intdigest(text.encode("utf-8", "replace"), self.heading(page))
+
+    def links(self, page: Page) -> set[str]:
+        """The URLs that a page links to, less their fragments and less the page's own."""
+        if page.kind != "html":
+            return set()
+        base, links = page.url, set()
+        whole = signature_of(page, PagePart()) if any(self.part_of(page.url)) else None
+        slots = (whole or self.signature(page)).items()
+        for href in [values[0] for slot, values in slots if slot.kind == "base@href"][:1]:
+            base = _resolved(base, href)
+        for href in {href for slot, values in slots if slot.kind == LINK for href in values}:
+            if target := href.strip().partition("#")[0]:
+                links.add(_resolved(base, target))
+        return links
+
+    def is_blank(self, page: Page) -> bool:
+        """Whether a page shows nothing, like ``{"hits": []}`` or a shell that scripts fill in."""
+        if not page.has_body:
+            return page.is_parsable
+        if page.kind == "html":
+            return not any(map(_has_visible_text, roots_of(page, self.part_of(page.url))))
+        values = [value for values in self.signature(page).values() for value in values]
+        return "[]" in values[:5] and len(values) <= 5 or {*values} <= {"{}", "null", "0", '""'}
+
+
+def _has_visible_text(root: object) -> bool:
+    words = "text()[normalize-space()][not(parent::script or parent::style or parent::title)]"
+    return bool(root.xpath(f"boolean(.//{words})"))  # type: ignore[attr-defined]
+
+
+def _without_noise(text: str, has_tokens: bool) -> str:
+    if not has_tokens:
+        return text
+    return _WORD.sub(lambda word: "" if is_token(word[0]) else word[0], text)
+
+
+def _resolved(base: str, href: str) -> str:
+    with suppress(ValueError):
+        return urljoin(base, href)
+    return href

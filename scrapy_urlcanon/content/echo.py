@@ -1,0 +1,76 @@
+"""Taking out of a page what only repeats its own URL.
+
+``/p/1?from=home`` and ``/p/1`` may be one page although the first has a link to
+``/login?next=/p/1%3Ffrom%3Dhome``, or passes ``from=home`` on in every link.
+"""
+
+import re
+from os.path import commonprefix
+from urllib.parse import unquote
+
+from .signature import LINK, LINK_TEXT, TEXT
+from .words import is_token
+
+_SEPARATORS = re.compile(r"&amp;|[?&;]")
+_LEFT_OVER = re.compile(r"&(?![^&#\"'\s<])")
+_ORIGIN = re.compile(r"https?://[^/?#]*")
+
+
+def decoded(text: str) -> str:
+    """Undo the escapes that a URL gets inside another URL, or inside JSON."""
+    if "%" in text:
+        text = unquote(unquote(text))
+    return text.replace("\\/", "/").replace("\\u0026", "&").replace("+", " ")
+
+
+class Echo:
+    """The parts in which two URLs differ, and a way to remove them from their pages' values."""
+
+    def __init__(self, a: str, b: str) -> None:
+        (origin_a, path_a, pairs_a), (origin_b, path_b, pairs_b) = _parts(a), _parts(b)
+        pairs = sorted(pairs_a ^ pairs_b, key=len, reverse=True)
+        self._paths = {path_a, path_b}
+        names = {name for name, _, value in (p.partition("=") for p in pairs) if is_token(value)}
+        self._token_fields = {f"input[{name}]@value" for name in names}
+        # Where a URL holds a token, its page may pass on that token or a fresh one.
+        # "flag=" in a normalized URL may be written as "flag".
+        escaped = "|".join(
+            [re.escape(name) + r"=[\w,.-]{8,}" for name in names]
+            + [re.escape(pair) + "?" * pair.endswith("=") for pair in pairs]
+        )
+        self._pairs = re.compile(rf"(?<=[?&;])(?:{escaped or '(?!)'})(?![^&;#\"'\s<])")
+        hosts = {origin.partition(":")[2] for origin in (origin_a, origin_b)}
+        origins = "|".join(map(re.escape, hosts)) if origin_a != origin_b else "(?!)"
+        self._origins = re.compile(rf"(?:https?:)?(?:{origins})(?![\w.:-])")
+        starts = sorted(_starts(path_a, path_b), key=len, reverse=True)
+        longest = re.escape(starts[0]) if starts else "(?!)"
+        self._start = starts[-1] if starts else ""
+        self._longer_start = re.compile(rf"{longest}(?![\w.-])" if starts else longest)
+
+    def without(self, kind: str, value: str) -> str:
+        """``value`` less the URLs' differences. Visible text always counts in full."""
+        if kind in (TEXT, LINK_TEXT):
+            return value
+        if kind in self._token_fields:
+            return ""
+        value = self._origins.sub("", decoded(value))
+        # An image at /photo?id=1 is content. A link, or a copy of the page's own URL, is not.
+        if kind == LINK or any(f"{path}?" in value or f"{path};" in value for path in self._paths):
+            value = self._pairs.sub("", value)
+        value = self._longer_start.sub(lambda _: self._start, value)
+        return _LEFT_OVER.sub("", _SEPARATORS.sub("&", value))
+
+
+def _parts(url: str) -> tuple[str, str, set[str]]:
+    origin = match[0] if (match := _ORIGIN.match(url)) else ""
+    path, *pairs = _SEPARATORS.split(url[len(origin) :].partition("#")[0])
+    return origin, decoded(path), {decoded(pair) for pair in pairs if pair}
+
+
+def _starts(a: str, b: str) -> tuple[str, ...]:
+    """Two paths up to their last differing segment: "/en" and "" for /en/shop and /shop."""
+    if a == b:
+        return ()
+    end = commonprefix([a[::-1], b[::-1]])[::-1]
+    shared = len(end) - end.index("/") if "/" in end else 0
+    return a[: len(a) - shared], b[: len(b) - shared]

@@ -1,0 +1,70 @@
+"""Noise: what changes on a site's pages from one fetch to the next."""
+
+from collections.abc import Collection
+
+from ..url.secrets import has_secret_name
+from .differences import Place
+from .signature import LINK, LINK_TEXT, SCRIPT, TEXT, Slot, list_around
+
+_MAX_PLACES = 500
+
+
+class Noise:
+    """The places on one site that don't make a page another page, such as a clock.
+
+    They are learned by fetching one URL again, never from the words that stand there. The one
+    exception is a hidden security token, since a cached page repeats it unchanged.
+    """
+
+    def __init__(self) -> None:
+        self.places: set[Place] = set()
+        # Lists whose links come and go, such as "recently viewed". All that is in them is noise.
+        self._lists: tuple[str, ...] = ()
+        # Such links may also stand in a block of their own, with no list around them.
+        self._blocks: set[str] = set()
+        self._text_slots: set[Slot] = set()
+        #: Rises whenever more of a page's visible text turns out to be noise.
+        self.text_version = 0
+
+    def add(self, places: Collection[Place]) -> list[Place]:
+        """Returns those that are new. A whole script is never noise, since it may hold the data."""
+        new = [p for p in places if p not in self.places and (p.shape or p.kind != SCRIPT)]
+        del new[max(_MAX_PLACES - len(self.places), 0) :]
+        self.places.update(new)
+        before = self._lists, len(self._blocks), len(self._text_slots)
+        for place in new:
+            if place.kind in (TEXT, LINK_TEXT):
+                self._text_slots.add(Slot(place.region, place.kind))
+            elif place.kind == LINK and (region := list_around(place.region)):
+                self._lists = tuple({*self._lists, f"{region} > "})
+            elif place.kind == LINK and not place.shape and "." in place.block:
+                self._blocks.add(place.region)
+        self.text_version += before != (self._lists, len(self._blocks), len(self._text_slots))
+        return new
+
+    def covers(self, place: Place, slot: Slot) -> bool:
+        return (
+            place in self.places
+            or Place(*slot) in self.places
+            or self._is_rotating(slot)
+            or _is_security_token(place)
+        )
+
+    def _is_rotating(self, slot: Slot) -> bool:
+        return slot.region in self._blocks or slot.region.startswith(self._lists)
+
+    def touches(self, slot: Slot) -> bool:
+        """Whether any of the visible text in a slot may be noise."""
+        return slot in self._text_slots or self._is_rotating(slot)
+
+    def new_in_each_link(self) -> set[str]:
+        """The words after which links hold a fresh value each time, such as "s=" in ?s=9f86d0."""
+        return {place.after for place in self.places if place.kind == LINK and place.shape}
+
+
+def _is_security_token(place: Place) -> bool:
+    """Whether it is a random value that no visitor sees, under a name such as ``csrf_token``."""
+    is_hidden = place.kind not in (TEXT, LINK_TEXT, LINK) and not place.kind.endswith("@src")
+    return (
+        place.shape == "token" and is_hidden and has_secret_name(f"{place.kind} {place.after}", "x")
+    )

@@ -1,0 +1,171 @@
+"""UrlCanonExtension: owns the engine and the store for one crawl, and connects them to Scrapy."""
+
+import logging
+import random
+from collections.abc import Callable
+from datetime import date
+from typing import Any, Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.dupefilters import BaseDupeFilter
+from scrapy.exceptions import DontCloseSpider
+from scrapy.http import Response
+from scrapy.utils.asyncio import create_looping_call
+
+from ..engine.engine import Engine
+from ..report.verdicts import verdicts_of
+from ..rules.file import load_rules, record_rules
+from ..store.memoryfile import MemoryFile
+from ..store.store import TICK
+from . import compat
+from .backends import open_backend
+from .closing import closing_table, unmatched_rules_message
+from .dupefilter import UrlCanonDupeFilter
+from .keys import Keyer
+from .meta import ResponseMeta
+from .responses import Responses
+from .scheduler import SchedulerWrapper
+from .settings import Config
+from .stats import CrawlStats
+
+
+class UrlCanonExtension:
+    """There is one for each crawler. The middleware or the dupefilter starts it, so each works alone."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if "_urlcanon" not in vars(crawler):
+            vars(crawler)["_urlcanon"] = cls(crawler)
+        extension: Self = vars(crawler)["_urlcanon"]
+        return extension
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self.config = config = Config(crawler.settings)
+        self._memory = MemoryFile(config.memory) if config.memory else None
+        self._backend = open_backend(crawler, config.signature())
+        self.store = self._backend.store
+        self.engine = Engine(
+            config.normalizer,
+            self.store,
+            config.learn,
+            config.page_part,
+            self._memory,
+            seed=random.getrandbits(32),
+        )
+        if config.rules_file:
+            load_rules(config.rules_file, self.engine.book, date.today())
+        self.keyer = Keyer(crawler, config.normalizer)
+        self.stats = CrawlStats(crawler, config, self.store, self.engine)
+        self._meta = ResponseMeta(config.report_normalizer())
+        #: Set by the middleware, which then counts the spider's requests.
+        self.has_middleware = False
+        #: Both are set once the spider has opened, unless Scrapy's engine is of an unknown kind.
+        self.scheduler: SchedulerWrapper | None = None
+        self._responses: Responses | None = None
+        #: Our filter, once it is the scheduler's, and the scheduler's class.
+        self.dupefilter: UrlCanonDupeFilter | None = None
+        self.scheduler_name = ""
+        self._has_ended = False
+        self._timer = create_looping_call(self._tick)
+        crawler.signals.connect(self._opened, signals.spider_opened)
+        crawler.signals.connect(self._received, signals.response_received)
+        crawler.signals.connect(self._went_idle, signals.spider_idle)
+        crawler.signals.connect(self._closed, signals.spider_closed)
+
+    def _opened(self) -> None:
+        self._has_ended = False
+        slot = compat.EngineSlot(self._crawler)
+        if slot.is_usable:
+            self._attach(slot)
+        self._timer.start(TICK, now=False)
+        self._tick()
+
+    def _attach(self, slot: compat.EngineSlot) -> None:
+        found = getattr(slot.scheduler, "df", None)
+        if isinstance(found, UrlCanonDupeFilter):
+            self.dupefilter = found
+        elif found is not None and type(found) is not BaseDupeFilter:
+            self.dupefilter = slot.scheduler.df = UrlCanonDupeFilter(self._crawler, found)
+        self.scheduler_name = compat.lineage(type(slot.scheduler))[0]
+        self.scheduler = scheduler = SchedulerWrapper(
+            self._crawler,
+            slot,
+            self._backend.queue(slot.scheduler),
+            self.store,
+            self.engine,
+            self.keyer,
+            self.config,
+            self.stats,
+            self._on_enqueue,
+        )
+        scheduler.drops_nothing = self.dupefilter is None
+        self._responses = Responses(
+            self._crawler, scheduler, self.engine, self.stats, self.config.dedupe_items
+        )
+        slot.wrap_scheduler(scheduler)
+        slot.on_request_done(scheduler.request_done)
+
+    def _on_enqueue(self, request: Request) -> None:
+        """Take a request that isn't a redirect or a retry."""
+        self._meta.remove_copied(request)
+        if self.stats.report and not self.has_middleware:
+            self.stats.count(request.url)
+
+    def _received(self, response: Response, request: Request) -> None:
+        self._meta.fill_in(response, request)
+        if self._responses:
+            self._responses.received(response, request)
+
+    def _tick(self) -> None:
+        scheduler = self.scheduler
+        self.stats.publish()
+        self.engine.take_facts(self.store.sync(busy=bool(scheduler and scheduler.is_busy)))
+        if scheduler:
+            scheduler.review_rules()
+            scheduler.tick()
+        if self._memory:
+            self._memory.commit()
+
+    def _went_idle(self) -> None:
+        self._tick()
+        if self.store.others_are_busy():
+            raise DontCloseSpider
+
+    def end(self) -> None:
+        """Take the last figures, while a shared store still has them."""
+        if self._timer.running:
+            self._timer.stop()
+            self.store.sync(busy=False)
+        if not self._has_ended:
+            self._has_ended = True
+            self.stats.publish(is_final=True)
+
+    def _closed(self) -> None:
+        self.end()
+        self.engine.close()
+        if self._memory:
+            self._memory.close()
+        stats, verdicts = self.stats, verdicts_of(self.engine.book)
+        stats.log(
+            logging.INFO, "URL report:\n%s", closing_table(stats.totals, stats.hosts, verdicts)
+        )
+        if stats.unmatched_rules:
+            stats.log(logging.INFO, "%s", unmatched_rules_message(stats.unmatched_rules))
+        self._write("URLCANON_RULES_FILE", self._save_rules)
+        if (report := stats.report) is not None:
+            name = self._crawler.spidercls.name
+            self._write("URLCANON_REPORT", lambda: report.write(name, stats.totals, verdicts))
+
+    def _save_rules(self) -> None:
+        file, learn = self.config.rules_file, self.config.learn
+        if file and learn in ("suggest", "apply"):
+            record_rules(file, self.engine.book, date.today(), reviewed=learn == "apply")
+            file.save()
+
+    def _write(self, setting: str, write: Callable[[], Any]) -> None:
+        try:
+            write()
+        except OSError as error:
+            self.stats.log(logging.ERROR, "Can't write %s: %s", setting, error)

@@ -1,0 +1,66 @@
+"""RequestQueue: the project's own scheduler, as the rest of the add-on sees it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from scrapy import Request
+
+from . import compat
+from .token import Token
+
+
+class RequestQueue:
+    """Passes each call to the scheduler. The journal and Redis add to it what a crash needs.
+
+    A request is *pending* from ``push`` until ``done`` or ``dropped``. In between it is in the
+    scheduler, set aside in the store, waiting for a twin, or being downloaded and scraped.
+    """
+
+    def __init__(self, scheduler: Any) -> None:
+        """Call this before the scheduler's methods are wrapped."""
+        self.scheduler = scheduler
+        self._enqueue = scheduler.enqueue_request
+        self._next = scheduler.next_request
+        self._has_pending = scheduler.has_pending_requests
+        self._close = getattr(scheduler, "close", lambda reason: None)
+
+    def push(self, request: Request) -> bool:
+        """Queue a new request. False where the dupefilter has seen it."""
+        return bool(self._enqueue(request))
+
+    def push_unfiltered(self, request: Request) -> bool:
+        """Queue a new request although the dupefilter has seen it."""
+        with compat.without_dupefilter(self.scheduler):
+            return self.push(request)
+
+    def put_back(self, request: Request) -> None:
+        """Return a pending request to the scheduler."""
+        with compat.without_dupefilter(self.scheduler):
+            self._enqueue(request)
+
+    def pop(self) -> Request | None:
+        request: Request | None = self._next()
+        return request
+
+    def has_requests(self) -> bool:
+        return bool(self._has_pending())
+
+    def done(self, token: Token) -> None:
+        """The request has ended, and all that it led to has been pushed."""
+
+    def dropped(self, token: Token) -> None:
+        """A rule has dropped the request, and only a change of settings could bring it back."""
+
+    def tick(self) -> None:
+        """Called twice a second."""
+
+    def close(self, reason: str, waiting: Iterable[Request], postponed: Iterable[Request]) -> Any:
+        """Close the scheduler. Iterating over ``postponed`` takes them out of the store.
+
+        A scheduler of the project's own may outlive the crawl, so it gets back what is pending.
+        """
+        if compat.lineage(type(self.scheduler))[0] != compat.STOCK_SCHEDULER:
+            for requests in (waiting, postponed):
+                for request in requests:
+                    self.put_back(request)
+        return self._close(reason)

@@ -1,0 +1,43 @@
+"""Token: the few facts that must follow a request through queues and redirects."""
+
+from typing import NamedTuple
+
+from scrapy import Request
+
+#: The token rides in ``meta`` under this key, and is taken off before the callback runs.
+TOKEN = "_urlcanon"
+
+
+class Token(NamedTuple):
+    """Stored as a plain tuple, which every queue can serialize."""
+
+    #: The request's number in a journal or among a worker's requests, or 0.
+    number: int = 0
+    #: Set while it is being downloaded, so that a redirect or a retry shows where it comes from.
+    flight: int = 0
+    #: See Visit for these two.
+    may_drop: bool = True
+    settles: bool = True
+    #: The exact keys of the requests that redirected to it, joined.
+    chain: bytes = b""
+    #: The level at which it has been postponed, or 0.
+    level: int = 0
+    #: The rule under which the stats count it as saved, while it is kept after being dropped.
+    saved_by: str = ""
+    #: False once its URLCANON_REWRITE form has been tried.
+    may_rewrite: bool = True
+
+
+_FILTERED, _UNFILTERED = Token(), Token(may_drop=False, settles=False)
+
+
+def token_of(request: Request) -> Token:
+    """A request with no token, or with one of another format, is a plain one of the spider's."""
+    fields = request.meta.get(TOKEN)
+    if fields and len(fields) == len(_FILTERED):
+        return Token._make(fields)
+    return _UNFILTERED if request.dont_filter else _FILTERED
+
+
+def set_token(request: Request, token: Token) -> None:
+    request.meta[TOKEN] = tuple(token)

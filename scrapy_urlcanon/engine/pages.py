@@ -1,0 +1,74 @@
+"""PageTable: the state of each page.
+
+=========  ==========================================  =======================================
+State      How a page gets there                       What becomes of another spelling
+=========  ==========================================  =======================================
+NEW        No request for it has gone out.             It is fetched.
+IN_FLIGHT  A request for it has gone out.              It waits.
+FETCHED    That request was answered with status 200.  It is dropped, after any check that is due.
+FAILED     That request ended in any other way.        It is postponed, and then fetched.
+=========  ==========================================  =======================================
+
+A FAILED page goes back to IN_FLIGHT with each spelling that is tried. FETCHED is final.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+from ..content.duplicates import RECENT_PAGES
+from ..content.page import Page
+from ..store.flags import digest
+from ..store.recent import Recent
+from ..store.store import Store
+
+
+class PageState(IntEnum):
+    """The numbers are stored, but for IN_FLIGHT, which lasts only as long as a claim."""
+
+    NEW = 0
+    FAILED = 1
+    FETCHED = 2
+    #: Fetched by a URL whose listed parameters may well have picked the content.
+    FETCHED_IN_DOUBT = 3
+    IN_FLIGHT = 4
+
+
+class PageTable:
+    """Keeps each page's state in the store, and the latest fetched pages at hand.
+
+    With a depth limit, each depth has a state of its own, and a page counts as fetched for a
+    request only if it was fetched at that request's depth or higher up.
+    """
+
+    def __init__(self, store: Store[Any]) -> None:
+        self._store = store
+        self._at_hand: Recent[bytes, Page] = Recent(RECENT_PAGES)
+
+    def state(self, key: bytes, depth: int = 0) -> PageState:
+        state = PageState(self.noted(key, depth))
+        if state < PageState.FETCHED and self._store.is_claimed(key):
+            return PageState.IN_FLIGHT
+        return state
+
+    def noted(self, key: bytes, depth: int) -> int:
+        """The highest number under a key, at this depth or higher up."""
+        if not depth:
+            return self._store.noted(key)
+        return max(self._store.noted(_at_depth(key, above)) for above in range(depth + 1))
+
+    def note(self, key: bytes, depth: int, number: int, page: Page | None = None) -> None:
+        self._store.note(_at_depth(key, depth), number)
+        if page:
+            self._at_hand.put(key, page)
+
+    def fail(self, key: bytes, depth: int) -> None:
+        if not self.noted(key, depth):
+            self.note(key, depth, PageState.FAILED)
+
+    def page(self, key: bytes) -> Page | None:
+        """The page that was noted under a key, if this process has fetched it lately."""
+        return self._at_hand.get(key)
+
+
+def _at_depth(key: bytes, depth: int) -> bytes:
+    return digest(f"{key.hex()} at {depth}") if depth else key

@@ -1,0 +1,138 @@
+"""The changes that turn one URL into another, each with the rules that would ignore it."""
+
+from typing import NamedTuple
+
+from ..url.parts import path_of, split_key
+from ..url.query import parameters
+from ..url.rewrites import Builtin, DropParam, SameSite
+from ..url.rule import Rule
+from ..url.sites import address_of
+from .paths import path_rewrites
+from .shapes import may_quote, scopes_of
+
+#: URLs that differ in more ways than this tell nothing about any one of them.
+MAX_CHANGES = 4
+_MAX_CONDITIONS = 4
+
+
+class Candidate(NamedTuple):
+    """A rule that would ignore a change."""
+
+    rule: Rule
+    #: What stands for the ``*`` of the rule's path here. None where the path needs no proof.
+    instance: str | None = None
+
+
+class Change(NamedTuple):
+    """One way in which two URLs differ."""
+
+    #: What changes, wherever it does: ("param", "from"), ("segment", 0) or ("guess", "www").
+    #: The first is the most general, and the others name the values too.
+    labels: tuple[tuple[str | int, ...], ...]
+    #: From the widest rule to the narrowest. Empty where no rule could ignore the change.
+    candidates: tuple[Candidate, ...]
+    #: The values on both sides. One that is absent is left out.
+    values: tuple[str, ...] = ()
+
+
+UNRELATED = Change((("unrelated",),), ())
+
+
+def changes_between(a: str, b: str) -> list[Change]:
+    """Both URLs are normalized by the sure rules."""
+    (head_a, query_a, fragment_a), (head_b, query_b, fragment_b) = split_key(a), split_key(b)
+    if fragment_a != fragment_b:
+        return [UNRELATED]
+    changes = [] if head_a == head_b else _head_changes(head_a, head_b)
+    if query_a != query_b:
+        changes += _query_changes(head_b, query_a, query_b)
+    return changes if len(changes) <= MAX_CHANGES else [UNRELATED]
+
+
+def guess(site: str, name: str) -> Change:
+    return Change((("guess", name),), (Candidate(Rule(site, Builtin(name))),))
+
+
+def _head_changes(a: str, b: str) -> list[Change]:
+    site_a, site_b = address_of(a), address_of(b)
+    short, long = sorted((site_a, site_b), key=lambda site: (len(site), site))
+    changes = [guess(short, "https")] if a[:5] != b[:5] else []
+    if long == f"www.{short}":
+        changes.append(guess(short, "www"))
+    elif long != short:
+        changes.append(Change((("host",),), (Candidate(Rule(long, SameSite(short))),)))
+    path_a, path_b = path_of(a), path_of(b)
+    if path_a == path_b:
+        return changes or [UNRELATED]  # They differ in their credentials.
+    # Only one side may have a file: /a.html and /b.html aren't both the index of their folder.
+    files = [file for path in (path_a, path_b) if "." in (file := path.rpartition("/")[2])]
+    index = [f"index-file:{file}" for file in files if len(files) == 1 and "*" not in file]
+    names = ["nfc", "duplicate-slashes", *index, "trailing-slash"]
+    guesses = _guesses(short, f"http://h{path_a}", f"http://h{path_b}", names)
+    return changes + (guesses or [_path_change(short, path_a, path_b)])
+
+
+def _guesses(site: str, a: str, b: str, names: list[str]) -> list[Change]:
+    """The guesses that make two URLs equal, or none where they can't."""
+    used = []
+    for name in names:
+        changed = Builtin(name).apply(a), Builtin(name).apply(b)
+        if changed != (a, b):
+            used.append(guess(site, name))
+        a, b = changed
+        if a == b:
+            return used
+    return []
+
+
+def _path_change(site: str, a: str, b: str) -> Change:
+    found = path_rewrites(a, b)
+    if found is None:
+        return UNRELATED
+    candidates = [Candidate(Rule(site, rewrite)) for rewrite in found.for_any_value]
+    if found.for_these_values:
+        candidates += [
+            Candidate(Rule(site, found.for_these_values, scope), instance)
+            for scope, instance in scopes_of(found.source)[found.scopes_from :]
+            if "*" in scope
+        ]
+    return Change(found.labels, tuple(candidates), found.values)
+
+
+def _query_changes(head: str, query_a: str, query_b: str) -> list[Change]:
+    site, path = address_of(head), path_of(head)
+    a, b = parameters(query_a), parameters(query_b)
+    if a.keys() == b.keys() and ("&" in "".join([*a.values(), *b.values()]) or "%" in query_a):
+        urls = f"http://h/?{query_a}", f"http://h/?{query_b}"
+        if guesses := _guesses(site, *urls, ["nfc", "repeated-pairs"]):
+            return guesses
+    names = sorted({name for name, _ in a.items() ^ b.items()})
+    if not 0 < len(names) <= MAX_CHANGES:
+        return [UNRELATED]
+    shared = [pair for pair in a.items() if pair[0] not in names and may_quote(*pair)]
+    return [
+        _parameter_change(site, path, name, [p[name] for p in (a, b) if name in p], shared)
+        for name in names
+    ]
+
+
+def _parameter_change(
+    site: str, path: str, name: str, values: list[str], shared: list[tuple[str, str]]
+) -> Change:
+    labels: list[tuple[str, ...]] = [("param", name)]
+    rewrites = [DropParam(name)]
+    if len(values) == 1 and may_quote(name, values[0]):
+        labels.append(("param", name, values[0]))
+        rewrites.append(DropParam(name, values[0]))
+    scopes = scopes_of(path) if "*" not in name else ()
+    candidates = [
+        Candidate(Rule(site, rewrite, scope), instance if "*" in scope else None)
+        for rewrite in rewrites
+        for scope, instance in scopes
+    ]
+    if scopes and scopes[-1][0] == path:
+        candidates += [
+            Candidate(Rule(site, DropParam(name, None, (condition,)), path))
+            for condition in shared[:_MAX_CONDITIONS]
+        ]
+    return Change(tuple(labels), tuple(candidates), tuple(values))

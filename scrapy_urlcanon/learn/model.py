@@ -1,0 +1,53 @@
+"""NewPageModel: how likely a URL is to give a page that the crawl doesn't have."""
+
+from math import exp, log, sqrt
+
+from ..url.parts import split_key
+from .sample import Sample
+from .shapes import segment_shape
+
+_PRIOR = 0.9
+_RATE = 1.0
+_MAX_WEIGHTS = 20_000
+_MAX_PARTS = 24
+_LONGEST_PART = 60
+
+
+def features_of(sample: Sample, referer_was_new: bool) -> list[str]:
+    """The parts of a URL, and the little else that is known of it before it is fetched."""
+    head, query, _ = split_key(sample.url)
+    _, _, host, *segments = head.split("/")
+    shapes = [segment_shape(segment) for segment in segments[:_MAX_PARTS]]
+    pairs = query.split("&")[:_MAX_PARTS] if query else []
+    names = [pair.partition("=")[0] for pair in pairs]
+    kind = "/".join(shapes[:-1])
+    found = [f"{host} {kind}?{'&'.join(names)}"[:200], f"twin {sample.twin_label}"]
+    found += [f"{at}/{shape}"[:_LONGEST_PART] for at, shape in enumerate(shapes)]
+    found += [part[:_LONGEST_PART] for part in names + pairs]
+    return found if referer_was_new else [*found, "linked from a duplicate"]
+
+
+class NewPageModel:
+    """A logistic model for one site, trained on each answer as it arrives.
+
+    It starts from what the URL's neighbours suggest, and learns what they can't tell: say, that
+    every URL with ``action=edit`` gives the same login form.
+    """
+
+    def __init__(self) -> None:
+        #: For each feature, its weight and the sum of its squared errors.
+        self._weights: dict[str, list[float]] = {}
+
+    def chance(self, features: list[str], twin_chance: float) -> float:
+        start = min(max(_PRIOR * (1 - twin_chance), 0.02), _PRIOR)
+        weights = self._weights
+        total = log(start / (1 - start)) + sum([weights[f][0] for f in features if f in weights])
+        return 1 / (1 + exp(-min(max(total, -30), 30)))
+
+    def train(self, features: list[str], twin_chance: float, was_new: bool) -> None:
+        error = was_new - self.chance(features, twin_chance)
+        for feature in features:
+            if feature in self._weights or len(self._weights) < _MAX_WEIGHTS:
+                weight = self._weights.setdefault(feature, [0.0, 1.0])
+                weight[1] += error * error
+                weight[0] += _RATE * error / sqrt(weight[1] * len(features) / 4)

@@ -1,0 +1,106 @@
+"""Neighbours: finds the fetched URLs that differ from a URL only in what may not matter."""
+
+from collections.abc import Iterator
+
+from ..url.parts import split_key
+from ..url.query import name_and_value, read
+from .changes import Change
+from .paths import id_in
+from .sample import Sample
+
+Label = tuple[str | int, ...]
+
+_PER_KEY = 12
+_MAX_LABELS = 2000
+_MAX_PARTS = 24
+
+
+class Neighbours:
+    """An index of one site's samples. Each is filed under its URL with one part hidden.
+
+    Only parts that have changed between two equal pages are ever hidden, so a site without
+    duplicates costs one entry for each page. Parts that seldom matter are left out of all keys:
+    then ``/en/p?from=a`` finds ``/p``.
+    """
+
+    def __init__(self) -> None:
+        self._by_key: dict[int, list[Sample]] = {}
+        #: For each label of a change: how often the pages looked alike, and how often not.
+        self._counts: dict[Label, list[int]] = {}
+        self._ignored: set[Label] = set()
+        #: Set when samples would be filed under other keys than they were.
+        self.is_stale = False
+
+    def count(self, change: Change, alike: bool) -> None:
+        for label in change.labels:
+            if label not in self._counts:
+                if not alike or label[0] == "guess" or len(self._counts) >= _MAX_LABELS:
+                    continue
+                self._counts[label] = [0, 0]
+                self.is_stale |= label is change.labels[0]
+            counts = self._counts[label]
+            counts[not alike] += 1
+            self._review(label, *counts)
+
+    def _review(self, label: Label, alike: int, unlike: int) -> None:
+        can_be_left_out = label[0] in ("param", "slug") or len(label) == 3
+        if label in self._ignored and unlike > alike:
+            self._ignored.remove(label)
+            self.is_stale = True
+        elif can_be_left_out and label not in self._ignored and alike >= 2 + 3 * unlike:
+            self._ignored.add(label)
+            self.is_stale = True
+
+    def clear(self) -> None:
+        self._by_key.clear()
+        self.is_stale = False
+
+    def add(self, sample: Sample) -> None:
+        for key in self._keys(sample):
+            self._file(key, sample)
+
+    def add_alias(self, sample: Sample, url: str) -> None:
+        self._file(hash((sample.scope, "alias", url)), sample)
+
+    def _file(self, key: int, sample: Sample) -> None:
+        samples = self._by_key.setdefault(key, [])
+        samples.append(sample)
+        if len(samples) > _PER_KEY:
+            del samples[_PER_KEY // 2]
+
+    def of(self, sample: Sample) -> list[Sample]:
+        keys = [*self._keys(sample), hash((sample.scope, "alias", sample.url))]
+        found = {other: None for key in keys for other in self._by_key.get(key, ())}
+        found.pop(sample, None)
+        return list(found)
+
+    def _keys(self, sample: Sample) -> Iterator[int]:
+        counts, ignored, scope = self._counts, self._ignored, sample.scope
+        if not counts:
+            yield hash((scope, sample.loose_url))
+            return
+        head, query, _ = split_key(sample.loose_url)
+        _, _, host, *segments = head.rstrip("/").split("/")
+        numbered = [
+            (at, id_in(segment) if ("slug", at) in ignored else segment)
+            for at, segment in enumerate(segments)
+            if ("segment", at, segment) not in ignored
+        ]
+        pairs = [read(*name_and_value(field)) for field in query.split("&") if field]
+        pairs = [
+            p for p in pairs if ("param", p[0]) not in ignored and ("param", *p) not in ignored
+        ]
+        path, params = tuple(segment for _, segment in numbered), tuple(pairs)
+        yield hash((scope, host, path, params))
+        if ("host",) in counts:
+            yield hash((scope, path, params))
+        for index, (name, _) in enumerate(params[:_MAX_PARTS]):
+            if ("param", name) in counts:
+                yield hash((scope, host, path, params[:index] + params[index + 1 :]))
+        for index, (at, segment) in enumerate(numbered[:_MAX_PARTS]):
+            if ("segment", at) in counts:
+                yield hash((scope, host, path[:index] + path[index + 1 :], params))
+            if ("slug", at) in counts and id_in(segment) != segment:
+                yield hash(
+                    (scope, host, (*path[:index], id_in(segment), *path[index + 1 :]), params)
+                )

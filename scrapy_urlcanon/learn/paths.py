@@ -1,0 +1,87 @@
+"""The path rewrites that would make two paths one: prefixes, mirrors, slugs and tokens."""
+
+import re
+from os.path import commonprefix
+from typing import NamedTuple
+
+from ..content.words import is_token
+from ..url.rewrites import SamePath
+from .shapes import segment_shape
+
+_ID_LAST = re.compile(r"(?P<slug>.+)(?P<mark>[-_.])(?P<id>[0-9]+)(?P<end>\.[a-z]{1,5}|)")
+_ID_FIRST = re.compile(r"(?P<id>[0-9]+)(?P<mark>[-_.])(?P<slug>.+?)(?P<end>\.[a-z]{1,5}|)")
+_REST = "{rest:path}"
+
+
+class PathRewrites(NamedTuple):
+    labels: tuple[tuple[str | int, ...], ...]
+    #: The two segments that differ. One that is absent is left out.
+    values: tuple[str, ...]
+    #: Rewrites that ignore whatever stands there, such as /item/{slug}_{id:int} to /item/{id}.
+    for_any_value: list[SamePath]
+    #: The rewrite of these very segments, such as /de/{rest:path} to /en/{rest}.
+    for_these_values: SamePath | None = None
+    #: The path that the latter changes, and how many of its scopes are too wide for it.
+    source: str = ""
+    scopes_from: int = 0
+
+
+def id_in(segment: str) -> str:
+    """``12`` for ``red-lamp_12`` and for ``12-red-lamp``. Any other segment stays as it is."""
+    match = _ID_LAST.fullmatch(segment) or _ID_FIRST.fullmatch(segment)
+    return match["id"] + match["end"] if match else segment
+
+
+def path_rewrites(a: str, b: str) -> PathRewrites | None:
+    """None unless the paths differ in one segment, which one of them may lack."""
+    source, target = sorted((a, b), key=lambda path: (path.count("/"), len(path), path))[::-1]
+    ours, theirs = source.split("/")[1:], target.split("/")[1:]
+    at = len(commonprefix([ours, theirs]))
+    before, after = ours[:at], ours[at + 1 :]
+    values = (ours[at], *theirs[at : at + 1 - (len(ours) - len(theirs))])
+    if theirs[at + len(values) - 1 :] != after or len(ours) > len(theirs) + 1 or not all(values):
+        return None
+    start, end = _template(before, "a"), _template(after, "z")
+    if len(values) == 2 and id_in(values[0]) == id_in(values[1]):
+        return PathRewrites((("slug", at),), values, _slug_rewrites(start, values, end))
+    labels: tuple[tuple[str | int, ...], ...] = (("segment", at), ("segment", at, *values))
+    for_any_value = _any_value_rewrites(start, values, end)
+    if not after or any(segment_shape(value) != value for value in values):
+        return PathRewrites(labels[:1], values, for_any_value)
+    literal = _rewrite([*start, values[0], _REST], [*start, *values[1:], _REST])
+    return PathRewrites(labels, values, for_any_value, literal, source, at + 1)
+
+
+def _template(segments: list[str], name: str) -> list[str]:
+    """Segments that look like ids become placeholders, and the others stay."""
+    return [
+        segment
+        if segment_shape(segment) == segment
+        else f"{{{name}{at}{':int' * segment.isdigit()}}}"
+        for at, segment in enumerate(segments, 1)
+    ]
+
+
+def _rewrite(match: list[str], same_as: list[str]) -> SamePath:
+    return SamePath("/" + "/".join(match), re.sub(r":(?:int|path)}", "}", "/" + "/".join(same_as)))
+
+
+def _slug_rewrites(start: list[str], values: tuple[str, ...], end: list[str]) -> list[SamePath]:
+    match = _ID_LAST.fullmatch(values[0]) or _ID_FIRST.fullmatch(values[0])
+    if not match:
+        return []
+    parts = ["{slug}", "{id:int}"][:: 1 if match.re is _ID_LAST else -1]
+    segment, id_alone = match["mark"].join(parts) + match["end"], "{id}" + match["end"]
+    return [_rewrite([*start, segment, *end], [*start, id_alone, *end])]
+
+
+def _any_value_rewrites(
+    start: list[str], values: tuple[str, ...], end: list[str]
+) -> list[SamePath]:
+    if all(map(is_token, values)) and len(values) == 2 and end:
+        return [_rewrite([*start, "{token}", _REST], [*start, "-", _REST])]
+    if not any(part.startswith("{") for part in start + end):
+        return []  # With no id beside it, the segment is all that could pick the page.
+    # A slug at the end can be left out. Any other keeps its place, so that no id moves into it.
+    is_last = end in ([], [""])
+    return [_rewrite([*start, "{slug}", *end], [*start, *["-"] * (not is_last), *end])]

@@ -1,0 +1,58 @@
+"""The shapes of paths and values, and the scopes that a rule may have."""
+
+import re
+from functools import lru_cache
+
+from ..content.words import is_token
+from ..url.display import is_secret, redact
+
+_DIGITS = re.compile(r"[0-9]+")
+_NUMBERED = re.compile(r"([A-Za-z_-]{0,12})[0-9]+(\.[A-Za-z]{1,5})?")
+_PLAIN_VALUE = re.compile(r"[A-Za-z_-]{0,24}|[0-9]{1,4}")
+_MAX_FOLDERS = 3
+
+
+def segment_shape(segment: str) -> str:
+    """``p12.html`` gives ``p*.html``, ``red-lamp_12`` gives ``*``, and ``about`` stays."""
+    if not _DIGITS.search(segment):
+        return "*" if "*" in segment or is_token(segment) else segment
+    numbered = _NUMBERED.fullmatch(segment)
+    return f"{numbered[1]}*{numbered[2] or ''}" if numbered else "*"
+
+
+def path_shape(path: str) -> str:
+    """A pattern for a path and those that differ from it in their ids: ``/item/*/view``."""
+    return "/".join(map(segment_shape, path.split("/")))
+
+
+def value_shape(value: str) -> str:
+    if is_token(value):
+        return "token"
+    return "number" if value.isdigit() else "path" if "/" in value else "text" if value else ""
+
+
+def may_quote(name: str, value: str) -> bool:
+    """Whether a rule may hold this value. Rules are logged, so it must be a plain word."""
+    return bool(_PLAIN_VALUE.fullmatch(value)) and not is_secret(name, value)
+
+
+def scopes_of(path: str) -> tuple[tuple[str, str], ...]:
+    """The patterns that cover a path, the widest first, each with what its ``*`` stands for.
+
+    A pattern deserves a rule only once several different things have stood for its ``*``.
+    In a folder, ``p1`` and ``p2`` are one thing, so they give ``/p*`` and never ``/*``.
+    """
+    return _scopes_of(path) if len(path) < 500 else ()
+
+
+@lru_cache(maxsize=1024)
+def _scopes_of(path: str) -> tuple[tuple[str, str], ...]:
+    shape = path_shape(path)
+    folders = shape.split("/")[:-1][: _MAX_FOLDERS + 1]
+    children = [_DIGITS.sub("", segment) for segment in path.split("/")[1:]]
+    scopes = {"/".join([*folders[: at + 1], "*"]): children[at] for at in range(len(folders))}
+    if shape != "/*":
+        scopes[shape] = path
+    if redact(path) == path and "*" not in path:
+        scopes[path] = path
+    return tuple(scopes.items())

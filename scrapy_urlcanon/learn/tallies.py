@@ -1,0 +1,136 @@
+"""Tallies: for each rule that might hold, the pairs of pages for it and against it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from ..rules.evidence import CANONICAL, SHORTLINK
+from ..store.recent import Recent
+from ..url.rewrites import Builtin, DropParam, SamePath
+from ..url.rule import Rule
+from .changes import Candidate, Change
+from .sample import Sample
+
+#: How many different pages must confirm a built-in guess, and a learned rule.
+GUESS_CONFIRMATIONS = 3
+RULE_CONFIRMATIONS = 10
+#: How many different things must have stood for a ``*`` or a placeholder.
+SPREAD = 3
+
+_MAX_TALLIES = 10_000
+_UNKNOWN_CHANCE, _GUESS_CHANCE = 0.2, 0.8
+
+SamplePair = tuple[Sample, Sample]
+
+
+@dataclass(slots=True)
+class Tally:
+    #: Pairs with the same visible text, and with another. They decide the order of requests.
+    alike: int = 0
+    unlike: int = 0
+    #: Pairs that were the same page, and different ones. They decide whether the rule holds.
+    same: int = 0
+    different: int = 0
+    #: Of the same pairs, the first with each content; the paths; and the values that changed.
+    pages: dict[object, SamplePair] = field(default_factory=dict)
+    instances: set[str] = field(default_factory=set)
+    values: set[str] = field(default_factory=set)
+    #: The paths to which those pages passed the parameter on in their links.
+    carried_to: set[str] = field(default_factory=set)
+    counter_example: SamplePair | None = None
+
+
+class Tallies:
+    """Counts pairs for one site, and says which rules they bear out."""
+
+    def __init__(self) -> None:
+        self._tallies: Recent[Rule, Tally] = Recent(_MAX_TALLIES)
+        #: For each site and parameter, the narrow scopes in which it has changed a page.
+        self._mattered: Recent[tuple[str, str], set[str]] = Recent(_MAX_TALLIES)
+
+    def get(self, rule: Rule) -> Tally:
+        return self._tallies.get(rule) or Tally()
+
+    def of(self, change: Change) -> Iterator[tuple[Candidate, Tally]]:
+        for candidate in change.candidates:
+            if (tally := self._tallies.get(candidate.rule)) is None:
+                self._tallies.put(candidate.rule, tally := Tally())
+            yield candidate, tally
+
+    def chance_alike(self, change: Change) -> float:
+        """How likely two URLs that differ in this change alone are to give the same text.
+
+        Each narrower rule that has pairs corrects the estimate of the wider ones.
+        """
+        if not change.candidates:
+            return 0.0
+        is_guess = change.labels[0][0] == "guess" and change.labels[0][1] not in ("www", "https")
+        chance = _GUESS_CHANCE if is_guess else _UNKNOWN_CHANCE
+        counted = 0, 0
+        for candidate in change.candidates:
+            tally = self._tallies.get(candidate.rule)
+            if tally and (tally.alike, tally.unlike) != counted:
+                counted = tally.alike, tally.unlike
+                chance = (tally.alike + chance) / (tally.alike + tally.unlike + 1)
+        return chance
+
+    def is_at_stake(self, change: Change) -> bool:
+        """Whether one pair of different pages would end a rule that several have confirmed."""
+        tallies = (self.get(candidate.rule) for candidate in change.candidates)
+        return any(len(tally.pages) > 1 and not tally.counter_example for tally in tallies)
+
+    def note_mattered(self, change: Change) -> None:
+        """Note where a parameter changed a page: on that path's shape, and in its folder."""
+        rules = [candidate.rule for candidate in change.candidates]
+        if rules and isinstance(rules[0].rewrite, DropParam):
+            key = rules[0].site, rules[0].rewrite.name
+            scopes = [rule.path for rule in rules if rule.rewrite == rules[0].rewrite]
+            known = self._mattered.get(key) or set()
+            if len(known) < 50:
+                known.update(scopes[1:][-3:] or scopes)
+            self._mattered.put(key, known)
+
+    def is_proven(self, candidate: Candidate, tally: Tally) -> bool:
+        """Whether enough pages confirm a rule, and its scope is no wider than they are."""
+        rewrite = candidate.rule.rewrite
+        if isinstance(rewrite, Builtin):
+            # A short link is the site's own word, which one pair shows to be reliable.
+            needed = 1 if rewrite == SHORTLINK else GUESS_CONFIRMATIONS
+            return len(tally.pages) >= needed and rewrite != CANONICAL
+        if isinstance(rewrite, DropParam):
+            values = 1 if rewrite.value is not None or rewrite.when else 2
+            values = values if any(map(_could_be_default, tally.values)) else 1
+        else:
+            values = SPREAD if isinstance(rewrite, SamePath) and candidate.instance is None else 0
+        return (
+            len(tally.pages) >= RULE_CONFIRMATIONS
+            and len(tally.values) >= values
+            and (candidate.instance is None or len(tally.instances) >= SPREAD)
+        )
+
+    def objection(self, rule: Rule) -> SamplePair | None:
+        """A pair of pages that speaks against a rule, if there is one."""
+        tally = self.get(rule)
+        if tally.counter_example or not isinstance(rule.rewrite, DropParam):
+            return tally.counter_example
+        plain = DropParam(rule.rewrite.name)
+        # /hub?lang=de may look like /hub and yet be the only way to /text?lang=de.
+        for scope in tally.carried_to:
+            if pair := self.get(
+                Rule(rule.site, replace(rule.rewrite, when=()), scope)
+            ).counter_example:
+                return pair
+        # A parameter that mostly changes nothing, and sometimes does, may do so with any value
+        # and on any path. page=1 is another case, since every other value changes the page.
+        wide = self.get(replace(rule, rewrite=plain))
+        if wide.counter_example and wide.same - tally.same > wide.different:
+            return wide.counter_example
+        for scope in self._mattered.get((rule.site, plain.name)) or ():
+            other = self.get(replace(rule, path=scope))
+            if other.counter_example and other.same > other.different:
+                return other.counter_example
+        return None
+
+
+def _could_be_default(value: str) -> bool:
+    """One such value says nothing of the others: ``page=1`` is no evidence for ``page=2``."""
+    return len(value) <= 24

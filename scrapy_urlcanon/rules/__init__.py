@@ -1,0 +1,1 @@
+"""The rules that a site can confirm or refute, with the evidence for each."""

@@ -1,0 +1,94 @@
+"""Evidence: what a site has shown about one rule."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ..store.flags import digest
+from ..url.display import example
+from ..url.rewrites import Builtin, DropParam
+from ..url.rule import Rule
+
+Pair = tuple[str, str]
+_EXAMPLES = 3
+
+
+class KnownAlias(Builtin):
+    """A rule that rewrites nothing, since no pattern in a URL tells which page it is.
+
+    The page itself names the URL, as in ``rel="shortlink"``, or an earlier crawl found it out.
+    """
+
+    __slots__ = ()
+
+
+SHORTLINK, CANONICAL, REMEMBERED = map(KnownAlias, ("shortlink", "canonical", "remembered"))
+
+
+class Source(StrEnum):
+    """Where a rule comes from. That decides how much proof it needs, and what it may do."""
+
+    #: A name on the built-in lists, such as utm_source. One check confirms it for a path shape.
+    LISTED = "listed"
+    #: A built-in guess, such as trailing-slash.
+    GUESS = "guess"
+    LEARNED = "learned"
+    #: URLCANON_RULES_FILE.
+    FILE = "file"
+    #: URLCANON_MEMORY.
+    MEMORY = "memory"
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    CONFIRMED = "confirmed"
+    REFUTED = "refuted"
+
+
+@dataclass(slots=True, eq=False)
+class Evidence:
+    """One rule's standing. The URLs in it are masked, so it may be logged, shared and stored."""
+
+    rule: Rule
+    source: Source
+    status: Status = Status.OPEN
+    #: A pinned rule is never checked or refuted.
+    is_pinned: bool = False
+    #: How many pairs of URLs that the rule merges gave the same page, and the first few.
+    confirmations: int = 0
+    confirming: list[Pair] = field(default_factory=list)
+    #: A pair that gave different pages, and where they differed.
+    refuting: Pair | None = None
+    differed: str = ""
+    #: Requests that it saved; that "apply" would have skipped; and the new pages among the latter.
+    saved: int = 0
+    skippable: int = 0
+    missed: int = 0
+    #: Requests that it has skipped, or would have, in all and since its last check.
+    skips: int = 0
+    unchecked: int = 0
+    #: How often its latest skip was fetched as a check because the crawl was about to end.
+    last_checks: int = 0
+    #: For each circumstance, such as the path's shape, the values with which it has been tested.
+    tested: dict[str, set[str]] = field(default_factory=dict)
+    #: For a listed name: whether the pages pass its value on in their links.
+    is_carried: bool = False
+
+    @property
+    def name(self) -> str:
+        """The rule's name in the stats."""
+        return self.rule.kind if isinstance(self.rule.rewrite, Builtin) else "learned"
+
+    @property
+    def key(self) -> bytes:
+        """The same for this rule in every process."""
+        return digest(f"{self.rule.site} {self.rule}")
+
+    def add_confirming(self, a: str, b: str) -> None:
+        if len(self.confirming) < _EXAMPLES:
+            self.confirming.append(self.masked(a, b))
+
+    def masked(self, a: str, b: str) -> Pair:
+        """A pair of URLs in which only the values that the rule is about can be read."""
+        rewrite = self.rule.rewrite
+        shown = [rewrite.name, *dict(rewrite.when)] if isinstance(rewrite, DropParam) else []
+        return example(a, shown), example(b, shown)

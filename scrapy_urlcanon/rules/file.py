@@ -1,0 +1,42 @@
+"""Bringing the rules file and a crawl's RuleBook into step."""
+
+from datetime import date, timedelta
+
+from ..url.rulesfile import Entry, RulesFile
+from .book import RuleBook
+from .evidence import Evidence, Source, Status
+
+#: After this many days, a rule that a crawl refuted is tried again.
+REFUTATION_DAYS = 30
+
+
+def load_rules(file: RulesFile, book: RuleBook, today: date) -> None:
+    for rule, entry in file.entries.items():
+        book.load(rule, entry.is_on(today), entry.pinned)
+
+
+def record_rules(file: RulesFile, book: RuleBook, today: date, reviewed: bool) -> None:
+    """Add a crawl's new rules and figures to the entries. What the user wrote stays.
+
+    ``reviewed`` is False where the new rules are only suggestions.
+    """
+    for evidence in book:
+        holds = evidence.status is Status.CONFIRMED and not evidence.missed
+        if holds and evidence.source in (Source.GUESS, Source.LEARNED):
+            file.entries.setdefault(evidence.rule, Entry(origin="learned", reviewed=reviewed))
+        entry = file.entries.get(evidence.rule)
+        if entry and entry.is_on(today):
+            _record(entry, evidence, today)
+
+
+def _record(entry: Entry, evidence: Evidence, today: date) -> None:
+    entry.confirmations = max(entry.confirmations, evidence.confirmations)
+    entry.saved = evidence.saved or evidence.skippable
+    entry.differed = evidence.differed
+    entry.refuted = entry.refuted_until = None
+    if evidence.refuting:
+        entry.example = list(evidence.refuting)
+        entry.refuted = today.isoformat()
+        entry.refuted_until = (today + timedelta(REFUTATION_DAYS)).isoformat()
+    elif evidence.confirming:
+        entry.example = list(evidence.confirming[0])
