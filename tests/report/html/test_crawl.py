@@ -56,7 +56,6 @@ def shop(serve):
     return serve(answer)
 
 
-@pytest.mark.xfail(reason="The crawl does not yet tell its report what became of requests.")
 @pytest.mark.parametrize("learn", ["reorder", "apply"])
 def test_the_figures_are_the_crawls_stats(shop, tmp_path, learn):
     path = tmp_path / "report.html"
@@ -73,7 +72,6 @@ def test_the_figures_are_the_crawls_stats(shop, tmp_path, learn):
     assert written.words("#caption").startswith(f"{result.requests} requests gave 71 new pages")
 
 
-@pytest.mark.xfail(reason="The crawl does not yet offer its confirmed rules.")
 def test_a_crawl_with_the_pasted_setting_loses_nothing(shop, tmp_path):
     stock = crawl(shop)
     crawl(shop, ADDON, {"URLCANON_REPORT": str(tmp_path / "report.html")})
