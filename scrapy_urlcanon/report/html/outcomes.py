@@ -19,6 +19,7 @@ OUTCOMES = {
     "skipped": ("Skipped", "skipped", "violet"),
     "unfetched": ("Not fetched", "not fetched", "warn"),
 }
+_STATUS_WORDS = {0: "failed"} | dict.fromkeys((301, 302, 303, 307, 308), "redirected")
 
 
 class Fate(NamedTuple):
@@ -100,8 +101,8 @@ def describe(kind: Kind) -> Status:
     base = validity(kind.reasons, kind.parses)
     name, word, tone = OUTCOMES[kind.outcome]
     badges, filters = [(word, tone)], [name]
-    if kind.status not in (None, 200):
-        badges.append((f"status {kind.status}" if kind.status else "failed", "quiet"))
+    if kind.status is not None and kind.status != 200:
+        badges.append((_STATUS_WORDS.get(kind.status, f"status {kind.status}"), "quiet"))
     if kind.was_postponed:
         badges.append(("was postponed", "warn"))
         filters.append("Postponed")

@@ -5,7 +5,7 @@ from scrapy_urlcanon.report.crawl import CrawlReport
 from scrapy_urlcanon.report.html.answers import Answers
 from scrapy_urlcanon.report.verdicts import Verdict
 
-from ...harness import ADDON, crawl, page
+from ...harness import ADDON, crawl, page, redirect
 from .feeds import FROM, SETTING, shop_report
 from .reading import Written
 
@@ -70,6 +70,16 @@ def test_the_figures_are_the_crawls_stats(shop, tmp_path, learn):
     assert outcomes["Fetched"] + result["filtered"] == result["urls"]
     assert written.rows_in("Postponed") == result["postponed"]
     assert written.words("#caption").startswith(f"{result.requests} requests gave 71 new pages")
+
+
+def test_a_filtered_redirect_is_accounted_for(serve, tmp_path):
+    site = serve({"/": page("home", "/new"), "/new": page("new", "/old"), "/old": redirect("/new")})
+    result = crawl(site, ADDON, {"URLCANON_REPORT": str(tmp_path / "report.html")})
+    written = Written(tmp_path / "report.html")
+    assert written.totals["Filtered"] == result["filtered"] == 1
+    assert written.chart("outcomes")["Fetched"] == written.totals["Requests"] == 3
+    assert "also counts 1 request that" in written.words("#also-filtered")
+    assert "redirected" in written.text
 
 
 def test_a_crawl_with_the_pasted_setting_loses_nothing(shop, tmp_path):
