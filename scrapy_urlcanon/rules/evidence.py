@@ -6,20 +6,11 @@ from enum import StrEnum
 from ..store.flags import digest
 from ..url.display import example
 from ..url.rewrites import Builtin, DropParam
+from ..url.rewrites import KnownAlias as KnownAlias
 from ..url.rule import Rule
 
 Pair = tuple[str, str]
 _EXAMPLES = 3
-
-
-class KnownAlias(Builtin):
-    """A rule that rewrites nothing, since no pattern in a URL tells which page it is.
-
-    The page itself names the URL, as in ``rel="shortlink"``, or an earlier crawl found it out.
-    """
-
-    __slots__ = ()
-
 
 SHORTLINK, CANONICAL, REMEMBERED = map(KnownAlias, ("shortlink", "canonical", "remembered"))
 

@@ -198,6 +198,18 @@ class Builtin:
         return self.name + _on(path)
 
 
+class KnownAlias(Builtin):
+    """A rule that rewrites nothing, since no pattern in a URL tells which page it is.
+
+    The page itself names the URL, as in ``rel="shortlink"``, or an earlier crawl found it out.
+    """
+
+    __slots__ = ()
+
+    def apply(self, url: str, keeps: Keeps = keeps_nothing) -> str:
+        return url
+
+
 @lru_cache(maxsize=256)
 def _file_matcher(file: str) -> Callable[[str], object]:
     return (

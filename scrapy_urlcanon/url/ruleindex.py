@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from .profile import sure_path
 from .query import read, split_query
-from .rewrites import Builtin, DropParam, OnlyParams, SamePath, SameSite
+from .rewrites import Builtin, DropParam, KnownAlias, OnlyParams, SamePath, SameSite
 from .rule import Rule
 from .template import template
 
@@ -22,7 +22,7 @@ Ranked = tuple[int, int, Rule]
 _PLAIN_QUERY = re.compile(r"(?:(?:&|^)[A-Za-z0-9_.-]++=(?:[^&=;%]++|%(?!3B))++)++")
 _BEYOND_PLAIN = re.compile(r"[^A-Za-z0-9_.-].*", re.DOTALL)
 _LONGEST_START = 80
-_STAGES = {SameSite: 0, SamePath: 1, DropParam: 2, OnlyParams: 2, Builtin: 3}
+_STAGES = {SameSite: 0, SamePath: 1, DropParam: 2, OnlyParams: 2, Builtin: 3, KnownAlias: 3}
 
 
 class Prefixes(Generic[_T]):

@@ -6,7 +6,16 @@ from typing import Any
 
 from .options import OptionError, parameter_name, unknown
 from .parts import InvalidURL, ascii_host, split, trim
-from .rewrites import BUILTIN_NAMES, Builtin, DropParam, OnlyParams, Rewrite, SamePath, SameSite
+from .rewrites import (
+    BUILTIN_NAMES,
+    Builtin,
+    DropParam,
+    KnownAlias,
+    OnlyParams,
+    Rewrite,
+    SamePath,
+    SameSite,
+)
 from .template import Template, template
 
 _Data = Mapping[str, Any]
@@ -192,9 +201,13 @@ def _same_site(data: _Data) -> SameSite:
 
 def _builtin(data: _Data) -> Builtin:
     name = _text(data, "builtin")
+    if name == "shortlink":
+        if "*" in data["site"] or "path" in data:
+            raise OptionError('"shortlink" takes one host as its "site", and no "path".')
+        return KnownAlias(name)
     kind, colon, file = name.partition(":")
     if kind not in BUILTIN_NAMES or (colon and kind != "index-file"):
-        raise unknown('"builtin" can\'t be', name, BUILTIN_NAMES)
+        raise unknown('"builtin" can\'t be', name, (*BUILTIN_NAMES, "shortlink"))
     if colon and not re.fullmatch(r"[^/?#\s]+", file):
         raise OptionError('"builtin" takes a file\'s name alone, as in "index-file:index.html".')
     return Builtin(name)

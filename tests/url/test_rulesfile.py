@@ -114,3 +114,14 @@ def test_format_1_loads_whole_and_means_what_it_did(load):
 )
 def test_when_a_rule_is_on(fields, on):
     assert Entry(**fields).is_on(date(2030, 2, 1)) is on
+
+
+def test_a_shortlink_rule_is_saved_and_rewrites_no_url(load):
+    rule = {"site": "h.test", "builtin": "shortlink"}
+    file = load(json.dumps([rule]))
+    file.save()
+    assert json.loads(file.path.read_text())["rules"] == [rule]
+    assert Normalizer(rules_file=file.path).normalize("http://h.test/?p=1") == "http://h.test/?p=1"
+    for wrong in ({"site": "*"}, {"path": "/blog/*"}):
+        with pytest.raises(OptionError, match="one host"):
+            load(json.dumps([rule | wrong]))
