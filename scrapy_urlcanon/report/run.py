@@ -7,8 +7,7 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TextIO
@@ -19,6 +18,7 @@ from ..url.options import OptionError
 from .dedupe import Deduper
 from .formats import output_format
 from .output import replacing, write_rows
+from .progress import progress
 from .readers.reader import Reader
 from .readers.source import Choices, InputError
 from .records import WholeRecords
@@ -100,23 +100,10 @@ def _standard_output() -> TextIO:
     return sys.stdout
 
 
-@contextmanager
-def _progress(
-    label: str, total: int | None, unit: str, wanted: bool = True
-) -> Iterator[Callable[[int], object]]:
-    if not (wanted and sys.stderr.isatty()):
-        yield int
-        return
-    from tqdm import tqdm  # Slow to import.
-
-    with tqdm(desc=label, total=total, unit=unit, unit_scale=True, delay=0.5, leave=False) as bar:
-        yield bar.update
-
-
 def _read(options: Namespace, report: Report, records: WholeRecords | None) -> None:
     sizes = [os.path.getsize(name) if os.path.isfile(name) else 0 for name in options.files]
     warnings: list[str] = []
-    with _progress("Reading", sum(sizes) if all(sizes) else None, "B") as advance:
+    with progress("Reading", sum(sizes) if all(sizes) else None, "B") as advance:
         choices = Choices(*(getattr(options, field.name) for field in fields(Choices)))
         reader = Reader(choices, warnings.append, advance, records.add if records else None)
         for name in options.files:
@@ -133,7 +120,7 @@ def _write(
     """Returns the summary."""
     colour = out.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     deduper = Deduper(report, options.trust_guesses) if options.dedupe else None
-    with _progress(
+    with progress(
         "Writing", report.counts["urls"], " URLs", not out.isatty()
     ) as report.on_progress:
         if records and deduper:
