@@ -106,6 +106,11 @@ class Comparer:
     def text_digest(self, page: Page) -> int:
         """A digest of the visible text less its noise. Pages that are the same agree in it."""
         noise = self.noise(page.url)
+        if page.text_digest[0] != noise.text_version:
+            page.text_digest = noise.text_version, self._text_digest(page, noise)
+        return page.text_digest[1]
+
+    def _text_digest(self, page: Page, noise: Noise) -> int:
         if not page.has_body or (page.kind == "json" and not noise.text_version):
             return page.digest
         if not noise.text_version:

@@ -33,7 +33,6 @@ class DuplicateFinder:
         self._by_bytes: Recent[tuple[str, int], Page] = Recent(RECENT_PAGES)
         self._by_heading: Recent[tuple[str, int], _SameHeading] = Recent(RECENT_PAGES)
         self._by_text: Recent[tuple[str, int], list[Page]] = Recent(RECENT_PAGES)
-        self._last_text: tuple[Page | None, int, int] = None, 0, 0
 
     def with_same_heading(self, site: str, page: Page) -> list[Page]:
         """Earlier pages that might be this one. Empty where the same bytes came before."""
@@ -50,7 +49,7 @@ class DuplicateFinder:
             group.text_version = version
             for earlier in group.pages:
                 self._index_text(site, earlier)
-        return self._by_text.get((site, self._text_digest(page))) or []
+        return self._by_text.get((site, self._comparer.text_digest(page))) or []
 
     def add(self, site: str, page: Page, likely: Sequence[Page] = ()) -> None:
         """Remember a page, and set its ``original`` and ``look_alike``.
@@ -90,13 +89,7 @@ class DuplicateFinder:
         new.look_alike = old.look_alike or old
 
     def _index_text(self, site: str, page: Page) -> None:
-        key = site, self._text_digest(page)
+        key = site, self._comparer.text_digest(page)
         pages = self._by_text.get(key) or []
         if page not in pages:
             self._by_text.put(key, [*pages[: _PER_TEXT - 1], page])
-
-    def _text_digest(self, page: Page) -> int:
-        version = self._comparer.noise(page.url).text_version
-        if self._last_text[:2] != (page, version):
-            self._last_text = page, version, self._comparer.text_digest(page)
-        return self._last_text[2]

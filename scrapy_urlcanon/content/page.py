@@ -54,7 +54,7 @@ class Page:
 
     __slots__ = (
         "_bodies", "_position", "_size", "digest", "encoding", "exact_url", "heading", "is_unclear", "kind",
-        "look_alike", "original", "page_url", "receivers", "url",
+        "look_alike", "original", "page_url", "text_digest", "receivers", "url",
     )  # fmt: skip
 
     def __init__(self, url: str, body: bytes, kind: Kind, encoding: str, bodies: BodyFile) -> None:
@@ -74,6 +74,8 @@ class Page:
         self.receivers: tuple[str, ...] = ()
         #: Set where a difference from other pages proves nothing, as when the page was deleted.
         self.is_unclear = False
+        #: The Comparer's digest of the visible text, with the version of the noise that it left out.
+        self.text_digest = -1, 0
         self._bodies = bodies
         self._size = len(body)
         parsable = kind != "other" and len(body) <= MAX_PARSED_BODY

@@ -112,10 +112,9 @@ class Responses:
         await maybe_deferred_to_future(lock.acquire())
         try:
             doubt = self._engine.doubt(visit, page)
-            while doubt and (url := self._engine.repeats.next_url(doubt)):
-                body = await self._fetch_again(request, url)
-                self._engine.repeats.on_repeat(doubt, body and self._engine.read(visit, body, url))
-            visit.twin = doubt.twin if doubt and visit.twin else visit.twin
+            while doubt and doubt.to_repeat:
+                body = await self._fetch_again(request, doubt.to_repeat.url)
+                self._engine.on_repeat(visit, doubt, body)
             return self._settle(request, visit, page)
         finally:
             lock.release()

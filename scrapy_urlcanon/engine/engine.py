@@ -75,7 +75,7 @@ class Engine:
         self.book = book = RuleBook(normalizer.keeps, store.publish)
         self.comparer = comparer = Comparer(part_of)
         self._finder = DuplicateFinder(comparer)
-        self.repeats = Repeats(comparer, self._finder, self._publish_noise)
+        self._repeats = Repeats(comparer, self._finder)
         self._learner = Learner(lambda: SiteLearner(comparer, self._allows, learn != "off"))
         self._listed = ListedNames(normalizer, store, self.pages, book, comparer)
         self._verifier = RuleVerifier(self.pages, book, comparer, _SKIPPING[learn], seed)
@@ -205,11 +205,11 @@ class Engine:
 
     # After it has been answered.
 
-    def read(self, visit: Visit, body: Body, url: str = "") -> Page:
-        """The page for ``doubt`` and ``on_response``. ``url`` is that of a repeat."""
-        page = Page(url or visit.url, body.data, body.kind, body.encoding, self._bodies)
+    def read(self, visit: Visit, body: Body) -> Page:
+        """The page for ``doubt`` and ``on_response``."""
+        page = Page(visit.url, *body, self._bodies)
         page.exact_url = visit.exact_url
-        if visit.sample and not url:
+        if visit.sample:
             page.page_url = visit.sample.url
             if body.kind == "html" and self._learn != "off":
                 visit.sample.aliases = self._aliases(visit, body)
@@ -226,7 +226,7 @@ class Engine:
         return tuple(aliases.items())
 
     def doubt(self, visit: Visit, page: Page) -> Doubt | None:
-        """An earlier page that this one may be, but for noise. ``repeats`` can settle that."""
+        """An earlier page that this one may be, but for noise. Fetching it again settles that."""
         if visit.twin:
             evidence = visit.rules[0]
             is_decisive = evidence.source is not Source.LISTED and not evidence.refuting
@@ -235,8 +235,28 @@ class Engine:
             doubt = found
         else:
             return None
-        is_same_site = address_of(doubt.twin.url) == address_of(page.url)
-        return doubt if is_same_site and self.repeats.is_open(doubt) else None
+        if address_of(doubt.twin.url) == address_of(page.url):
+            self._repeats.plan(doubt)
+        return doubt if doubt.to_repeat else None
+
+    def on_repeat(self, visit: Visit, doubt: Doubt, body: Body | None) -> None:
+        """Take what the doubt's ``to_repeat`` gave when fetched again. It may then have another."""
+        assert doubt.to_repeat
+        url = doubt.to_repeat.url
+        noise = self._repeats.on_repeat(doubt, body and Page(url, *body, self._bodies))
+        if new := self._add_noise(address_of(url), noise):
+            self._publish_noise(["noise", address_of(url), new])
+        visit.twin = visit.twin and doubt.twin
+        self._repeats.plan(doubt)
+
+    def _add_noise(self, site: str, places: list[Place]) -> list[Place]:
+        """Pairs that were counted as different may now be the same, so they are counted anew."""
+        new = self.comparer.add_noise(site, sorted(places)) if places else []
+        if new:
+            self.book.reopen(domain_of(site))
+            for _, learner in self._learner.sites(domain_of(site)):
+                learner.count_anew()
+        return new
 
     def _likeliest_twin(self, visit: Visit, page: Page) -> Doubt | None:
         earlier = self._finder.with_same_heading(visit.domain, page)
@@ -245,7 +265,7 @@ class Engine:
         site, sample = visit.learner, visit.sample
         if not (site and sample and page.has_body):
             return None
-        if not self.repeats.has_budget(page) and sample.twin_chance < 0.5:
+        if not self._repeats.has_budget(page) and sample.twin_chance < 0.5:
             return None
         look_alikes = self._finder.look_alikes(visit.domain, page)
         if any(self.comparer.compare(p, page).result is Result.SAME for p in look_alikes):
@@ -255,8 +275,7 @@ class Engine:
             return None
         twin, kind, is_decisive = found
         kind += " with the same text" * bool(look_alikes)
-        doubt = Doubt(visit.domain, visit.scope, twin, page, kind, is_decisive)
-        return doubt if self.repeats.may_look_into(doubt) else None
+        return Doubt(visit.domain, visit.scope, twin, page, kind, is_decisive)
 
     def on_response(self, visit: Visit, page: Page | None) -> Outcome:
         """The request was answered with status 200. ``page`` is None where it has no body."""
@@ -401,7 +420,7 @@ class Engine:
             if kind == "rule":
                 self.book.take_fact(*details)
             elif kind == "noise":
-                self.comparer.add_noise(details[0], [Place(*place) for place in details[1]])
+                self._add_noise(details[0], [Place(*place) for place in details[1]])
 
     def _publish_noise(self, fact: list[Any]) -> None:
         self._store.publish(fact)

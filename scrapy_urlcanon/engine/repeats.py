@@ -1,25 +1,24 @@
 """Repeats: fetching a page again, to tell noise from a real difference.
 
-When two spellings differ a little, the first is fetched once more. What has changed since its
-first fetch is suspected of being noise, and is noise if it changes on the same page yet again.
-What changed only once was an edit, such as a new price.
+When two spellings differ a little, the first is fetched once more. A token, a time of day or a
+list of links that has changed since its first fetch is noise. Any other text or number is noise
+only if it changes on the same page yet again, since it may be an edit, such as a new price.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 from ..content.compare import Comparer, Result
 from ..content.differences import Place
 from ..content.duplicates import DuplicateFinder
 from ..content.page import Page
+from ..content.signature import LINK, TEXT, list_around
 from ..store.recent import Recent
 from ..url.sites import address_of
 
 #: For each site: how many repeats there may be in all, and how many of them may find no change.
 #: Both rise by one for every PAGES_PER_REPEAT pages that had a doubt.
-MAX_REPEATS, MAX_FRUITLESS = 12, 4
-PAGES_PER_REPEAT = 200
+MAX_REPEATS, MAX_FRUITLESS = 10, 4
+PAGES_PER_REPEAT = 500
 # A rule that is at stake gets this many times the budget.
 _DECISIVE = 3
 _LOOKS_PER_KIND = 8
@@ -54,24 +53,22 @@ class Doubt:
     scope: str
     twin: Page
     page: Page
+    #: Names the difference between their URLs.
     kind: str
     #: Whether a rule rests on the answer. Any difference then has the twin fetched again.
     is_decisive: bool = False
-    #: The page that is being fetched again, and the URLs that have been.
-    repeating: Page | None = None
+    #: The page to fetch again, or None where there is no more to find out.
+    to_repeat: Page | None = None
     twin_is_fresh: bool = False
     suspect_is_fresh: bool = False
 
 
 class Repeats:
-    """Says which URL to fetch again to settle a doubt, within each site's budget."""
+    """Says which page to fetch again to settle a doubt, within each site's budget."""
 
-    def __init__(
-        self, comparer: Comparer, finder: DuplicateFinder, publish: Callable[[list[Any]], None]
-    ) -> None:
+    def __init__(self, comparer: Comparer, finder: DuplicateFinder) -> None:
         self._comparer = comparer
         self._finder = finder
-        self._publish = publish
         self._sites: Recent[str, _Site] = Recent(2000)
 
     def _site(self, page: Page) -> _Site:
@@ -86,77 +83,84 @@ class Repeats:
         site.doubts += 1
         return self._has_budget(site)
 
-    def may_look_into(self, doubt: Doubt) -> bool:
-        """False where doubts of this kind have come to nothing, so that comparing is a waste."""
-        site = self._site(doubt.page)
-        if doubt.is_decisive:
-            return site.repeats < _DECISIVE * (MAX_REPEATS + site.doubts // PAGES_PER_REPEAT)
-        return self._has_budget(site) and site.looks.get(doubt.kind, 0) < _LOOKS_PER_KIND
-
-    def is_open(self, doubt: Doubt) -> bool:
-        """Whether ``next_url`` has a URL."""
-        return self.next_url(replace(doubt)) is not None
-
     @staticmethod
     def _has_budget(site: _Site) -> bool:
         more = site.doubts // PAGES_PER_REPEAT
         return site.repeats < MAX_REPEATS + more and site.fruitless < MAX_FRUITLESS + more
 
-    def next_url(self, doubt: Doubt) -> str | None:
-        """The URL to fetch again, or None where there is no more to find out."""
+    def _may_look_into(self, doubt: Doubt, site: _Site) -> bool:
+        if doubt.is_decisive:
+            return site.repeats < _DECISIVE * (MAX_REPEATS + site.doubts // PAGES_PER_REPEAT)
+        return self._has_budget(site) and site.looks.get(doubt.kind, 0) < _LOOKS_PER_KIND
+
+    def plan(self, doubt: Doubt) -> None:
+        """Set the doubt's ``to_repeat``."""
         site = self._site(doubt.page)
+        doubt.to_repeat = None
+        may_repeat = self._may_look_into(doubt, site)
+        if not may_repeat and not site.suspects:
+            return
         comparison = self._comparer.compare(doubt.twin, doubt.page)
-        doubt.repeating = None
         if comparison.result is Result.SAME:
-            return None
+            return
         suspects = [s for s in site.suspects if s.places & comparison.doubtful]
         suspects = [s for s in suspects if s.scope == doubt.scope and s.page.has_body]
-        has_budget = self.may_look_into(doubt)
-        if suspects and not doubt.suspect_is_fresh and has_budget:
-            doubt.repeating, doubt.suspect_is_fresh = suspects[0].page, True
-        elif not doubt.twin_is_fresh and has_budget and (doubt.is_decisive or comparison.doubtful):
-            doubt.repeating, doubt.twin_is_fresh = doubt.twin, True
+        if may_repeat and suspects and not doubt.suspect_is_fresh:
+            doubt.to_repeat, doubt.suspect_is_fresh = suspects[0].page, True
+        elif may_repeat and not doubt.twin_is_fresh and (doubt.is_decisive or comparison.doubtful):
+            doubt.to_repeat = doubt.twin
         elif suspects and comparison.doubtful <= frozenset().union(*(s.places for s in suspects)):
             doubt.page.is_unclear = True
         elif not doubt.twin_is_fresh and len(site.looks) < 100:
             site.looks[doubt.kind] = site.looks.get(doubt.kind, 0) + 1
-        return doubt.repeating.url if doubt.repeating else None
 
-    def on_repeat(self, doubt: Doubt, fresh: Page | None) -> None:
-        """Take the page that ``next_url`` gave, or None if it gave none."""
-        site, old = self._site(doubt.page), doubt.repeating
+    def on_repeat(self, doubt: Doubt, fresh: Page | None) -> list[Place]:
+        """Take what ``to_repeat`` gave this time, or None. Returns the places that are noise."""
+        site, old = self._site(doubt.page), doubt.to_repeat
         assert old is not None
         site.repeats += 1
-        changed = self._comparer.compare(old, fresh) if fresh else None
-        suspect = next((s for s in site.suspects if s.page is old), None)
-        places = changed.doubtful if changed else frozenset()
-        if suspect:
-            self._review(site, suspect, places)
-        elif fresh and places:
-            site.suspects = [*site.suspects[-3:], _Suspect(fresh, places, doubt.scope)]
-        elif changed and changed.result is Result.SAME:
-            site.fruitless += 1
-            site.looks[doubt.kind] = _LOOKS_PER_KIND
+        doubt.twin_is_fresh |= old is doubt.twin
         if fresh is None:
             old.is_unclear = True  # It was deleted or moved.
-            return
+            return []
         fresh.exact_url, fresh.page_url = old.exact_url, old.page_url
+        changed = self._comparer.compare(old, fresh)
+        noise = self._plain_noise(old, fresh) if changed.doubtful else []
+        if suspect := next((s for s in site.suspects if s.page is old), None):
+            noise += self._review(site, suspect, fresh, changed.doubtful)
+        elif places := changed.doubtful.difference(noise):
+            site.suspects = [*site.suspects[-3:], _Suspect(fresh, places, doubt.scope)]
+        elif changed.result is Result.SAME:
+            site.fruitless += 1
+            site.looks[doubt.kind] = _LOOKS_PER_KIND
         self._finder.add_repeat(doubt.domain, old, fresh)
-        if suspect:
-            suspect.page = fresh
         if old is doubt.twin:
-            doubt.twin, doubt.twin_is_fresh = fresh, True
+            doubt.twin = fresh
+        return noise
 
-    def _review(self, site: _Site, suspect: _Suspect, changed: frozenset[Place]) -> None:
-        address = address_of(suspect.page.url)
-        before = {place[:2] for place in suspect.places}
-        noise = [place for place in changed if place in suspect.places or place[:2] in before]
-        # A list may change in one way, and then in another.
-        again = {place[:2] for place in noise}
-        noise += [place for place in suspect.places if place[:2] in again and not place.shape]
-        if new := self._comparer.add_noise(address, sorted(set(noise))):
-            self._publish(["noise", address, new])
-        suspect.tries += not new
+    def _plain_noise(self, old: Page, fresh: Page) -> list[Place]:
+        """Tokens, times, lists of links, and the heading that comes and goes with such a list."""
+        places = self._comparer.differences(old, fresh).places
+        links = {place.region for place in places if place.kind == LINK and not place.shape}
+        lists = tuple(f"{list_around(region) or region} > " for region in links)
+        around = tuple(region.rsplit(" > ", 2)[0] for region in lists)
+        on_both = self._comparer.signature(old).keys() & self._comparer.signature(fresh).keys()
+        return [
+            place
+            for place, (slot, _) in places.items()
+            if place.shape in ("token", "time")
+            or (place.kind != TEXT and place.region in links)
+            or (slot not in on_both and slot.region.startswith(around))
+        ]
+
+    @staticmethod
+    def _review(site: _Site, suspect: _Suspect, fresh: Page, changed: frozenset[Place]) -> list[Place]:
+        """Text may change in one way and then in another, so it is the slots that must agree."""
+        again = {place[:2] for place in suspect.places} & {place[:2] for place in changed}
+        noise = [place for place in suspect.places | changed if place[:2] in again]
+        suspect.page = fresh
+        suspect.tries += not noise
         suspect.places = (suspect.places | changed).difference(noise)
         if not suspect.places or suspect.tries >= _TRIES_PER_SUSPECT:
             site.suspects.remove(suspect)
+        return noise

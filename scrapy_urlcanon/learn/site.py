@@ -7,9 +7,10 @@ from math import prod
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from ..content.compare import Comparer
+from ..content.compare import Comparer, Result
 from ..content.echo import decoded
 from ..content.page import Page
+from ..content.words import is_token
 from ..rules.evidence import KnownAlias
 from ..url.parts import path_of, split_key
 from ..url.query import parameters
@@ -25,6 +26,8 @@ from .tallies import GUESS_CONFIRMATIONS, RULE_CONFIRMATIONS, SPREAD, SamplePair
 
 #: How many of a site's latest requests are kept to compare new ones with.
 MAX_SAMPLES = 10_000
+_MAX_RECOUNTED = 1000
+_MAX_REGROUPED = 32
 _TRUSTED = 0.8
 _PASSWORD_FIELD = re.compile(rb"""type=["']?password""")
 # Under these guesses, equal bodies can link to different pages.
@@ -129,7 +132,7 @@ class SiteLearner:
             (other.page, changes)
             for other in [*self._neighbours.of(sample)[::-1], *others[::-1]]
             if other and other.page and self._comparer.heading(other.page) == heading
-            if UNRELATED not in (changes := self.changes(other, sample))
+            if self._may_be_noise(changes := self.changes(other, sample))
         ]
         if not found:
             return None
@@ -137,6 +140,16 @@ class SiteLearner:
         is_likely = self.chance_alike(changes) >= _TRUSTED
         is_decisive = is_likely and all(map(self._tallies.is_at_stake, changes))
         return Twin(page, str([change.labels[0] for change in changes]), is_decisive)
+
+    def _may_be_noise(self, changes: list[Change]) -> bool:
+        """Whether at most one of the changes is in doubt. One token for another is not."""
+        doubted = [
+            change
+            for change in changes
+            if self._tallies.chance_alike(change) < _TRUSTED
+            and not (change.values and all(map(is_token, change.values)))
+        ]
+        return UNRELATED not in changes and len(doubted) <= 1
 
     def _features(self, sample: Sample) -> list[str]:
         return features_of(sample, hash(sample.referer) not in self._duplicate_urls)
@@ -171,10 +184,7 @@ class SiteLearner:
         for source in self._redirects.pop((sample.scope, sample.url), ()):
             self.answered(source, page, was_new and source.was_new is None)
         if self._neighbours.is_stale and 8 * (self._count - self._indexed_at) >= len(self.samples):
-            self._index()
-            for earlier in self.samples:
-                if earlier.page:
-                    self._pair_up(earlier)
+            self._pair_up_all()
 
     def redirected(self, sample: Sample, url: str, is_followed: bool) -> None:
         """``is_followed`` is False where the crawl has already asked for ``url``."""
@@ -186,6 +196,38 @@ class SiteLearner:
             if not is_followed:
                 self.answered(sample, None, was_new=False)
             self._redirects.setdefault((sample.scope, url), []).append(sample)
+
+    def count_anew(self) -> None:
+        """Compare and count all pairs again, since more of the site has turned out to be noise."""
+        if self._count > _MAX_RECOUNTED:
+            return
+        self._tallies, self._neighbours, self._model = Tallies(), Neighbours(), None
+        by_heading: dict[int, list[Page]] = {}
+        for sample in self.samples:
+            sample.paired = ()
+            if sample.page and not sample.is_redirect:
+                originals = by_heading.setdefault(self._comparer.heading(sample.page), [])
+                self._regroup(sample.page, originals)
+                sample.was_new = sample.page.look_alike is None
+        for _ in range(2):  # The first round shows which parts of a URL to hide in the second.
+            self._pair_up_all()
+
+    def _regroup(self, page: Page, originals: list[Page]) -> None:
+        if page.original is None:
+            text = self._comparer.text_digest
+            alike = [other for other in originals[-_MAX_REGROUPED:] if text(other) == text(page)]
+            same = (p for p in alike if self._comparer.compare(p, page).result is Result.SAME)
+            page.original = next(same, None)
+            page.look_alike = page.look_alike or next(iter(alike), None)
+            originals += [page] * (page.original is None)
+        page.original = page.original and (page.original.original or page.original)
+        page.look_alike = page.look_alike and (page.look_alike.look_alike or page.look_alike)
+
+    def _pair_up_all(self) -> None:
+        self._index()
+        for sample in self.samples:
+            if sample.page:
+                self._pair_up(sample)
 
     def _index(self) -> None:
         self._indexed_at = self._count

@@ -101,6 +101,13 @@ class RuleBook:
             self._set_status(evidence, Status.REFUTED)
             self._tell(evidence)
 
+    def reopen(self, domain: str) -> None:
+        """Give the rules that were refuted before they were ever in force another chance."""
+        for evidence in self.on_domain(domain):
+            is_inferred = evidence.source in (Source.GUESS, Source.LEARNED)
+            if is_inferred and evidence.status is Status.REFUTED and not evidence.was_in_force:
+                del self._domains[domain].evidence[evidence.rule]
+
     def load(self, rule: Rule, is_on: bool, is_pinned: bool) -> None:
         """Take a rule of the rules file, which every worker and every run reads for itself."""
         evidence = self.evidence(rule, Source.FILE)
@@ -115,6 +122,7 @@ class RuleBook:
             return
         number = self.number(evidence)
         if status is Status.CONFIRMED:
+            evidence.was_in_force = True
             domain.in_force.setdefault(number, []).append(evidence)
             if not isinstance(evidence.rule.rewrite, KnownAlias):
                 self._rewriting.add(evidence.rule)

@@ -42,6 +42,7 @@ class Evidence:
     rule: Rule
     source: Source
     status: Status = Status.OPEN
+    was_in_force: bool = False
     #: A pinned rule is never checked or refuted.
     is_pinned: bool = False
     #: How many pairs of URLs that the rule merges gave the same page, and the first few.
