@@ -96,5 +96,6 @@ def _changed_words(slot: Slot, a: str, b: str) -> list[Place]:
             after = shape_of(before) or before
             anywhere = shape == "token" and (after or slot.kind.startswith(("input[", "meta[")))
             places.append(Place("" if anywhere else slot.region, slot.kind, after, shape))
-        before = one
+        # In a query, a value with no name of its own has nothing to do with the value before it.
+        before = "?" if is_url and before.endswith("=") else one
     return places

@@ -49,6 +49,12 @@ class Config:
         self._options = {name: self._value(name) for name in _RULE_OPTIONS}
         #: Has the rules that a crawl never withdraws, and so not those of the rules file.
         self.normalizer = Normalizer(label=_setting, **self._options)
+        for rule in self.normalizer.user_rules:
+            if rule.needs_pages:
+                raise OptionError(
+                    f'The rule "{rule}" must be checked against the pages. Move it from '
+                    "URLCANON_RULES to URLCANON_RULES_FILE."
+                )
         self.rewrite = self._switch("rewrite")
         self.dedupe_start = self._switch("dedupe_start")
         self.dedupe_items = self._switch("dedupe_items")
@@ -97,7 +103,7 @@ class Config:
     def written_rules(self) -> list[Rule]:
         """The rules that the user wrote, in the settings and in the rules file."""
         entries = self.rules_file.entries if self.rules_file else {}
-        rules = self.report_normalizer().user_rules
+        rules = [rule for rule in self.report_normalizer().user_rules if not rule.needs_pages]
         return [rule for rule in rules if rule not in entries or entries[rule].origin == "user"]
 
     def page_part(self, url: str) -> PagePart:

@@ -5,6 +5,7 @@ from math import sqrt
 
 from xxhash import xxh3_64_intdigest
 
+from ..content.aliases import links_to_variant
 from ..content.page import Page
 from ..learn.shapes import path_shape, value_shape
 from ..rules.evidence import Evidence, KnownAlias
@@ -41,20 +42,10 @@ def circumstances(rule: Rule, url: str, twin: Page | None) -> Circumstances:
             (f"?{name}", value if name != own_name and value.isalpha() else value_shape(value))
             for name, value in parameters(query).items()
         ]
-    if twin and twin.has_body and (own_part := _own_part(url, twin.page_url)):
+    if twin and twin.has_body:
         # A page that links to a variant of itself, such as a translation, often has a reason.
-        found.append(("linked from its twin", str(own_part.encode() in twin.body)))
+        found.append(("linked from its twin", str(links_to_variant(twin, url))))
     return found
-
-
-def _own_part(url: str, other: str) -> str:
-    """What a link to ``url`` must hold and one to ``other`` needn't: ``de/faq.html``, ``v=2``."""
-    (head, query, _), (other_head, other_query, _) = split_key(url), split_key(other)
-    ours, theirs = head.split("/"), other_head.split("/")
-    for at, segment in enumerate(ours):
-        if [segment] != theirs[at : at + 1]:
-            return "/".join(ours[at:])
-    return min(set(query.split("&")) - set(other_query.split("&")), default="")
 
 
 def are_tested(evidence: Evidence, found: Iterable[tuple[str, str]]) -> bool:

@@ -109,6 +109,9 @@ class Engine:
         if not visit.rules and self.book.has_rules(visit.domain):
             by_rules = self._verifier.find_twin(visit)
             shared = shared or by_rules
+            is_early = not visit.rules and self._verifier.find_original(visit)
+            if is_early and (decision := self._postpone(visit, 2)):
+                return decision
         if visit.rules:
             return self._decide_on_twin(visit)
         if shared and self._store.is_claimed(shared):

@@ -144,13 +144,13 @@ class Repeats:
         links = {place.region for place in places if place.kind == LINK and not place.shape}
         lists = tuple(f"{list_around(region) or region} > " for region in links)
         around = tuple(region.rsplit(" > ", 2)[0] for region in lists)
-        on_both = self._comparer.signature(old).keys() & self._comparer.signature(fresh).keys()
+        before, after = self._comparer.signature(old), self._comparer.signature(fresh)
         return [
             place
             for place, (slot, _) in places.items()
             if place.shape in ("token", "time")
             or (place.kind != TEXT and place.region in links)
-            or (slot not in on_both and slot.region.startswith(around))
+            or (slot.region.startswith(around) and len(before.get(slot, ())) != len(after.get(slot, ())))
         ]
 
     @staticmethod

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from ..content.aliases import links_to_variant
 from ..content.compare import Comparer, Result
 from ..content.page import Page
 from ..learn.sample import Sample
@@ -59,6 +60,18 @@ class RuleVerifier:
         visit.twin = twin = self._pages.page(found)
         visit.rules = self._needed(rules, visit.page_url, twin.page_url) if twin else rules
         return key
+
+    def find_original(self, visit: Visit) -> bool:
+        """Like ``find_twin``, by the "unless_linked" rules.
+
+        Returns whether the request should wait until the page that would tell has been fetched.
+        """
+        url, rules = self._book.original_of(visit.page_url)
+        original = self._pages.page(digest(visit.scope + url)) if rules else None
+        is_known = original and self._pages.noted(digest(visit.scope + url), visit.depth)
+        if original and is_known and original.has_body and not links_to_variant(original, visit.page_url):
+            visit.rules, visit.twin = rules, original
+        return bool(rules) and not original
 
     def _needed(self, rules: list[Evidence], a: str, b: str) -> list[Evidence]:
         """Less the rules that change both URLs alike, and so have no part in merging them."""

@@ -1,5 +1,6 @@
 """The changes that turn one URL into another, each with the rules that would ignore it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..url.parts import path_of, split_key
@@ -21,6 +22,8 @@ class Candidate(NamedTuple):
     rule: Rule
     #: What stands for the ``*`` of the rule's path here. None where the path needs no proof.
     instance: str | None = None
+    #: False where the pair can speak against the rule, but not for it.
+    can_confirm: bool = True
 
 
 class Change(NamedTuple):
@@ -97,6 +100,18 @@ def _path_change(site: str, a: str, b: str) -> Change:
             if "*" in scope
         ]
     return Change(found.labels, tuple(candidates), found.values)
+
+
+def unless_linked(copy: str, original: str, can_confirm: bool) -> tuple[Candidate, ...]:
+    """The rule that one mirror repeats another's pages, but for those that the other links to."""
+    found = path_rewrites(path_of(split_key(copy)[0]), path_of(split_key(original)[0]), as_given=True)
+    if not found or not found.for_these_values:
+        return ()
+    rewrite = replace(found.for_these_values, unless_linked=True)
+    return tuple(
+        Candidate(Rule(address_of(copy), rewrite), instance, can_confirm)
+        for _, instance in scopes_of(found.source)[found.scopes_from :][:1]
+    )
 
 
 def _query_changes(head: str, query_a: str, query_b: str) -> list[Change]:

@@ -32,9 +32,16 @@ def id_in(segment: str) -> str:
     return match["id"] + match["end"] if match else segment
 
 
-def path_rewrites(a: str, b: str) -> PathRewrites | None:
-    """None unless the paths differ in one segment, which one of them may lack."""
+def path_rewrites(a: str, b: str, as_given: bool = False) -> PathRewrites | None:
+    """None unless the paths differ in one segment, which one of them may lack.
+
+    The longer path is rewritten to the shorter one or, with ``as_given``, ``a`` to ``b``.
+    """
     source, target = sorted((a, b), key=lambda path: (path.count("/"), len(path), path))[::-1]
+    if as_given and a.count("/") >= b.count("/"):
+        source, target = a, b
+    elif as_given:
+        return None
     ours, theirs = source.split("/")[1:], target.split("/")[1:]
     at = len(commonprefix([ours, theirs]))
     before, after = ours[:at], ours[at + 1 :]

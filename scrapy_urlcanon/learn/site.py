@@ -7,6 +7,7 @@ from math import prod
 from typing import NamedTuple
 from urllib.parse import urljoin
 
+from ..content.aliases import links_to_variant
 from ..content.compare import Comparer, Result
 from ..content.echo import decoded
 from ..content.page import Page
@@ -17,7 +18,7 @@ from ..url.query import parameters
 from ..url.rewrites import Builtin, DropParam
 from ..url.rule import Rule
 from ..url.sites import address_of
-from .changes import UNRELATED, Candidate, Change, changes_between
+from .changes import UNRELATED, Candidate, Change, changes_between, unless_linked
 from .model import NewPageModel, features_of
 from .neighbours import Neighbours
 from .sample import Sample
@@ -103,6 +104,8 @@ class SiteLearner:
 
     def _related(self, a: Sample, b: Sample) -> list[Change]:
         changes = changes_between(a.url, b.url)
+        if len(changes) == 1 and len(changes[0].labels[-1]) > 2 and changes[0].labels[0][0] == "segment":
+            changes = [_with_links(changes[0], a, b)]
         allowed = all(c.candidates and self._allows(c.candidates[0].rule, b.url) for c in changes)
         return changes if allowed else []
 
@@ -296,7 +299,7 @@ class SiteLearner:
             tally.same += 1
             if tally.counter_example:
                 continue
-            if len(tally.pages) < RULE_CONFIRMATIONS:
+            if len(tally.pages) < RULE_CONFIRMATIONS and candidate.can_confirm:
                 page = (content, b.url) if _leads_back_from_login(change, b) else content
                 if tally.pages.setdefault(page, (a, b))[1] is b:
                     tally.carried_to.update(self._carried_to(candidate.rule, a.page, b.page))
@@ -324,6 +327,7 @@ class SiteLearner:
                 tally.counter_example = a, b
                 is_guess = type(candidate.rule.rewrite) is Builtin
                 is_spread = candidate.instance is None or len(tally.instances) >= SPREAD
+                is_spread &= candidate is change.candidates[0] or change.labels[0][0] == "param"
                 if is_guess or (len(tally.pages) >= GUESS_CONFIRMATIONS and is_spread):
                     promising = promising or Finding(candidate.rule, tally, (a, b))
         self._findings += [promising] if promising else []
@@ -348,6 +352,22 @@ class SiteLearner:
             if rule.rewrite.name in parameters(query) and "[" not in head
         }
         return [scope for head in heads for scope, _ in scopes_of(path_of(head))[-2:][:1]]
+
+
+def _with_links(change: Change, a: Sample, b: Sample) -> Change:
+    """Add to a change between two mirrors what the links between their pages say.
+
+    A site in several languages often serves its original where it has no translation, and has
+    the original link to the translations that exist.
+    """
+    for original, copy in ((a, b), (b, a)):
+        if original.page and original.page.has_body and links_to_variant(original.page, copy.url):
+            if original is a and not copy.page:  # The question is whether to fetch it.
+                return Change((("linked variant",),), ())
+        elif original.page and copy.page and copy.page.has_body and original.page.has_body:
+            is_copy = links_to_variant(copy.page, original.url)
+            change = change._replace(candidates=change.candidates + unless_linked(copy.url, original.url, is_copy))
+    return change
 
 
 def _leads_back_from_login(change: Change, sample: Sample) -> bool:

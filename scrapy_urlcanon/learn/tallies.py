@@ -9,6 +9,7 @@ from ..url.rewrites import Builtin, DropParam, SamePath
 from ..url.rule import Rule
 from .changes import Candidate, Change
 from .sample import Sample
+from .shapes import scopes_of
 
 #: How many different pages must confirm a built-in guess, and a learned rule.
 GUESS_CONFIRMATIONS = 3
@@ -67,7 +68,7 @@ class Tallies:
         chance = _GUESS_CHANCE if is_guess else _UNKNOWN_CHANCE
         counted = 0, 0
         for candidate in change.candidates:
-            tally = self._tallies.get(candidate.rule)
+            tally = None if candidate.rule.needs_pages and candidate.instance is not None else self._tallies.get(candidate.rule)
             if tally and (tally.alike, tally.unlike) != counted:
                 counted = tally.alike, tally.unlike
                 chance = (tally.alike + chance) / (tally.alike + tally.unlike + 1)
@@ -110,8 +111,12 @@ class Tallies:
     def objection(self, rule: Rule) -> SamplePair | None:
         """A pair of pages that speaks against a rule, if there is one."""
         tally = self.get(rule)
-        if tally.counter_example or not isinstance(rule.rewrite, DropParam):
+        if tally.counter_example:
             return tally.counter_example
+        if not isinstance(rule.rewrite, DropParam):
+            # A mirror that differs in one folder may come to differ in any.
+            wider = (self.get(replace(rule, path=scope)) for scope, _ in scopes_of(rule.path))
+            return next((other.counter_example for other in wider if other.counter_example), None)
         plain = DropParam(rule.rewrite.name)
         # /hub?lang=de may look like /hub and yet be the only way to /text?lang=de.
         for scope in tally.carried_to:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from ..rules.evidence import Evidence, KnownAlias, Source, Status
+from ..rules.evidence import Evidence, Source, Status
 from ..url.display import printable
 
 
@@ -56,7 +56,7 @@ def verdicts_of(book: Iterable[Evidence]) -> list[Verdict]:
 
 def _verdict(evidence: Evidence) -> Verdict:
     rule = evidence.rule
-    is_offered = evidence.source is not Source.LISTED and not isinstance(rule.rewrite, KnownAlias)
+    is_offered = evidence.source is not Source.LISTED and not rule.needs_pages
     return Verdict(
         rule.site,
         str(rule),

@@ -2,7 +2,7 @@
 
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any
 
 from ..store.store import MAX_NOTE
@@ -27,6 +27,11 @@ def domain_of_rule(rule: Rule) -> str:
     return "*" if rule.site == "*" else domain_of(rule.site.removeprefix("*."))
 
 
+def with_condition(rule: Rule, unless_linked: bool) -> Rule:
+    assert isinstance(rule.rewrite, SamePath)
+    return replace(rule, rewrite=replace(rule.rewrite, unless_linked=unless_linked))
+
+
 class _Domain:
     def __init__(self) -> None:
         self.evidence: dict[Rule, Evidence] = {}
@@ -47,6 +52,8 @@ class RuleBook:
         self._publish = publish
         self._domains: OrderedDict[str, _Domain] = OrderedDict()
         self._rewriting = RuleSet()
+        # The "unless_linked" rules, each without that condition.
+        self._unless_linked = RuleSet()
         self._changes: list[tuple[Evidence, Status]] = []
 
     def __iter__(self) -> Iterator[Evidence]:
@@ -78,7 +85,18 @@ class RuleBook:
                 self._domains[name] = domain
                 return
             for rule in domain.evidence:
-                self._rewriting.remove(rule)
+                self._take_out(rule)
+
+    def _put_in(self, rule: Rule) -> None:
+        if not rule.needs_pages:
+            self._rewriting.add(rule)
+        elif isinstance(rule.rewrite, SamePath):
+            self._unless_linked.add(with_condition(rule, False))
+
+    def _take_out(self, rule: Rule) -> None:
+        self._rewriting.remove(rule)
+        if rule.needs_pages and isinstance(rule.rewrite, SamePath):
+            self._unless_linked.remove(with_condition(rule, False))
 
     def is_ruled_out(self, rule: Rule) -> bool:
         """Whether the rule, or a rule of the file about the same parameter there, is refuted."""
@@ -124,11 +142,10 @@ class RuleBook:
         if status is Status.CONFIRMED:
             evidence.was_in_force = True
             domain.in_force.setdefault(number, []).append(evidence)
-            if not isinstance(evidence.rule.rewrite, KnownAlias):
-                self._rewriting.add(evidence.rule)
+            self._put_in(evidence.rule)
         elif before is Status.CONFIRMED:
             domain.withdrawals += 1
-            self._rewriting.remove(evidence.rule)
+            self._take_out(evidence.rule)
             domain.in_force[number].remove(evidence)
             if not domain.in_force[number]:
                 del domain.in_force[number]
@@ -151,6 +168,12 @@ class RuleBook:
         fired: list[Rule] = []
         url = self._rewriting.apply(url, fired, self._keeps)
         return url, [found for rule in fired if (found := self.get(rule))]
+
+    def original_of(self, url: str) -> tuple[str, list[Evidence]]:
+        """Like ``reduce``, for the rules that hold unless that page links to ``url``."""
+        fired: list[Rule] = []
+        url = self._unless_linked.apply(url, fired) if len(self._unless_linked) else url
+        return url, [found for rule in fired if (found := self.get(with_condition(rule, True)))]
 
     def withdrawals(self, domain: str) -> int:
         """What ``reduce`` gave on a domain holds only while this number stays the same."""

@@ -115,10 +115,15 @@ class SamePath:
 
     match: str
     same_as: str
+    #: Makes the rule hold only where the ``same_as`` page doesn't link to the other, as on a site
+    #: that lists each page's translations. Only a crawl can tell, so ``apply`` then does nothing.
+    unless_linked: bool = False
 
     kind = "same-path"
 
     def apply(self, url: str, keeps: Keeps = keeps_nothing) -> str:
+        if self.unless_linked:
+            return url
         head, query, fragment = split_key(url)
         path = path_of(head)
         if (values := template(self.match).match(path)) is None:
@@ -127,10 +132,11 @@ class SamePath:
         return join_key(sure_head(head), query, fragment)
 
     def to_json(self) -> dict[str, Any]:
-        return {"match": self.match, "same_as": self.same_as}
+        unless = {"unless_linked": True} if self.unless_linked else {}
+        return {"match": self.match, "same_as": self.same_as, **unless}
 
     def words(self, path: str) -> str:
-        return f"{self.match} is {self.same_as}{_on(path)}"
+        return f"{self.match} is {self.same_as}{_on(path)}{' unless linked from there' * self.unless_linked}"
 
 
 @dataclass(frozen=True, slots=True)

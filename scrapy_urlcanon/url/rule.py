@@ -13,6 +13,8 @@ from .rewrites import Keeps, Rewrite, SameSite, keeps_nothing, with_address
 from .rulesyntax import parse_rule
 from .sites import address_of, host_of
 
+_ALIASES = ("shortlink", "canonical", "remembered")
+
 
 @dataclass(frozen=True, slots=True)
 class Rule:
@@ -46,6 +48,11 @@ class Rule:
     def paths(self) -> tuple[str, ...]:
         """The patterns of which a URL's path must fit one."""
         return (self.path,)
+
+    @property
+    def needs_pages(self) -> bool:
+        """Whether only a crawl can apply it, since it depends on what the pages hold."""
+        return getattr(self.rewrite, "unless_linked", False) or self.kind in _ALIASES
 
     def covers(self, url: str) -> bool:
         """Whether a URL in its sure normalized form is on the rule's site and path."""

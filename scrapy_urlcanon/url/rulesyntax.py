@@ -179,7 +179,9 @@ def _same_path(data: _Data) -> SamePath:
             f'"same_as" fits "match" again, so {source.example()} would grow for ever.'
             ' Put the longer path in "match" and the shorter one in "same_as".'
         )
-    return SamePath(match, same_as)
+    if not isinstance(unless_linked := data.get("unless_linked", False), bool):
+        raise OptionError(f'"unless_linked" must be true or false, not {unless_linked!r}.')
+    return SamePath(match, same_as, unless_linked)
 
 
 def _grows_for_ever(source: Template, target: Template) -> bool:
@@ -217,7 +219,7 @@ def _builtin(data: _Data) -> Builtin:
 _REWRITES: dict[tuple[str, ...], Callable[[_Data], Rewrite]] = {
     ("param", "value", "when"): _drop_param,
     ("only_params",): _only_params,
-    ("match", "same_as"): _same_path,
+    ("match", "same_as", "unless_linked"): _same_path,
     ("same_site",): _same_site,
     ("builtin",): _builtin,
 }
