@@ -1,0 +1,1 @@
+"""The store that workers share through Redis. It needs the "redis" extra."""
