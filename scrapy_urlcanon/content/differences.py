@@ -97,5 +97,5 @@ def _changed_words(slot: Slot, a: str, b: str) -> list[Place]:
             anywhere = shape == "token" and (after or slot.kind.startswith(("input[", "meta[")))
             places.append(Place("" if anywhere else slot.region, slot.kind, after, shape))
         # In a query, a value with no name of its own has nothing to do with the value before it.
-        before = "?" if is_url and before.endswith("=") else one
+        before = one if one.endswith("=") or not is_url or before[-1:] not in ("=", "?") else "?"
     return places

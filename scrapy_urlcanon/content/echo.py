@@ -5,6 +5,7 @@
 """
 
 import re
+from collections import Counter
 from os.path import commonprefix
 from urllib.parse import unquote
 
@@ -32,6 +33,13 @@ class Echo:
         self._paths = {path_a, path_b}
         names = {name for name, _, value in (p.partition("=") for p in pairs) if is_token(value)}
         self._token_fields = {f"input[{name}]@value" for name in names}
+        # A form may repeat a parameter that only its own URL has. Two values for it still differ.
+        named = Counter(pair.partition("=")[0] for pair in pairs)
+        self._echoed_fields = {
+            (f"input[{name}]@value", value)
+            for name, _, value in (pair.partition("=") for pair in pairs)
+            if named[name] == 1
+        }
         # Where a URL holds a token, its page may pass on that token or a fresh one.
         # "flag=" in a normalized URL may be written as "flag".
         escaped = "|".join(
@@ -51,7 +59,7 @@ class Echo:
         """``value`` less the URLs' differences. Visible text always counts in full."""
         if kind in (TEXT, LINK_TEXT):
             return value
-        if kind in self._token_fields:
+        if kind in self._token_fields or (kind, value) in self._echoed_fields:
             return ""
         value = self._origins.sub("", decoded(value))
         # An image at /photo?id=1 is content. A link, or a copy of the page's own URL, is not.

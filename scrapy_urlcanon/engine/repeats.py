@@ -150,11 +150,16 @@ class Repeats:
             for place, (slot, _) in places.items()
             if place.shape in ("token", "time")
             or (place.kind != TEXT and place.region in links)
-            or (slot.region.startswith(around) and len(before.get(slot, ())) != len(after.get(slot, ())))
+            or (
+                slot.region.startswith(around)
+                and len(before.get(slot, ())) != len(after.get(slot, ()))
+            )
         ]
 
     @staticmethod
-    def _review(site: _Site, suspect: _Suspect, fresh: Page, changed: frozenset[Place]) -> list[Place]:
+    def _review(
+        site: _Site, suspect: _Suspect, fresh: Page, changed: frozenset[Place]
+    ) -> list[Place]:
         """Text may change in one way and then in another, so it is the slots that must agree."""
         again = {place[:2] for place in suspect.places} & {place[:2] for place in changed}
         noise = [place for place in suspect.places | changed if place[:2] in again]

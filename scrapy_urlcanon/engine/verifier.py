@@ -69,7 +69,12 @@ class RuleVerifier:
         url, rules = self._book.original_of(visit.page_url)
         original = self._pages.page(digest(visit.scope + url)) if rules else None
         is_known = original and self._pages.noted(digest(visit.scope + url), visit.depth)
-        if original and is_known and original.has_body and not links_to_variant(original, visit.page_url):
+        if (
+            original
+            and is_known
+            and original.has_body
+            and not links_to_variant(original, visit.page_url)
+        ):
             visit.rules, visit.twin = rules, original
         return bool(rules) and not original
 

@@ -104,7 +104,9 @@ def _path_change(site: str, a: str, b: str) -> Change:
 
 def unless_linked(copy: str, original: str, can_confirm: bool) -> tuple[Candidate, ...]:
     """The rule that one mirror repeats another's pages, but for those that the other links to."""
-    found = path_rewrites(path_of(split_key(copy)[0]), path_of(split_key(original)[0]), as_given=True)
+    found = path_rewrites(
+        path_of(split_key(copy)[0]), path_of(split_key(original)[0]), as_given=True
+    )
     if not found or not found.for_these_values:
         return ()
     rewrite = replace(found.for_these_values, unless_linked=True)

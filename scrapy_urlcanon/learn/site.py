@@ -23,7 +23,15 @@ from .model import NewPageModel, features_of
 from .neighbours import Neighbours
 from .sample import Sample
 from .shapes import scopes_of
-from .tallies import GUESS_CONFIRMATIONS, RULE_CONFIRMATIONS, SPREAD, SamplePair, Tallies, Tally
+from .tallies import (
+    GUESS_CONFIRMATIONS,
+    RULE_CONFIRMATIONS,
+    SPREAD,
+    SamplePair,
+    Tallies,
+    Tally,
+    is_as_wide_as_evidence,
+)
 
 #: How many of a site's latest requests are kept to compare new ones with.
 MAX_SAMPLES = 10_000
@@ -84,6 +92,8 @@ class SiteLearner:
         #: For each URL under way, the samples that redirected to it.
         self._redirects: dict[tuple[str, str], list[Sample]] = {}
         self._proposed: dict[tuple[str | int, ...], set[Rule]] = {}
+        #: Of the rules about one parameter or segment, only the first to fail is reported.
+        self._rejected: set[tuple[str | int, ...]] = set()
         self._findings: list[Finding] = []
         self._count = self._indexed_at = 0
 
@@ -104,7 +114,11 @@ class SiteLearner:
 
     def _related(self, a: Sample, b: Sample) -> list[Change]:
         changes = changes_between(a.url, b.url)
-        if len(changes) == 1 and len(changes[0].labels[-1]) > 2 and changes[0].labels[0][0] == "segment":
+        if (
+            len(changes) == 1
+            and len(changes[0].labels[-1]) > 2
+            and changes[0].labels[0][0] == "segment"
+        ):
             changes = [_with_links(changes[0], a, b)]
         allowed = all(c.candidates and self._allows(c.candidates[0].rule, b.url) for c in changes)
         return changes if allowed else []
@@ -141,7 +155,7 @@ class SiteLearner:
             return None
         page, changes = max(found, key=lambda one: self.chance_alike(one[1]))
         is_likely = self.chance_alike(changes) >= _TRUSTED
-        is_decisive = is_likely and all(map(self._tallies.is_at_stake, changes))
+        is_decisive = is_likely and min(map(self._tallies.support, changes)) > 1
         return Twin(page, str([change.labels[0] for change in changes]), is_decisive)
 
     def _may_be_noise(self, changes: list[Change]) -> bool:
@@ -205,6 +219,7 @@ class SiteLearner:
         if self._count > _MAX_RECOUNTED:
             return
         self._tallies, self._neighbours, self._model = Tallies(), Neighbours(), None
+        self._rejected.clear()
         by_heading: dict[int, list[Page]] = {}
         for sample in self.samples:
             sample.paired = ()
@@ -273,8 +288,8 @@ class SiteLearner:
         if UNRELATED in changes or (is_unclear and not alike):
             return
         # Equal pages clear every change. Of different ones, only the least trusted is to blame.
-        *others, suspect = sorted(changes, key=self._tallies.chance_alike, reverse=True)
-        is_alone = self.chance_alike(others) >= _TRUSTED
+        suspect, *others = sorted(changes, key=self._trust) if len(changes) > 1 else changes
+        is_alone = all(self._tallies.chance_alike(other) >= _TRUSTED for other in others)
         for change in changes if alike else [suspect] * is_alone:
             self._neighbours.count(change, alike)
             for _, tally in self._tallies.of(change):
@@ -283,8 +298,11 @@ class SiteLearner:
         if same:
             for change in changes:
                 self._confirm(change, a, b)
-        elif is_alone and not is_unclear:
+        elif not is_unclear and all(map(self._tallies.support, others)):
             self._contradict(suspect, a, b)
+
+    def _trust(self, change: Change) -> tuple[int, float]:
+        return self._tallies.support(change), self._tallies.chance_alike(change)
 
     @staticmethod
     def _is_clear(a: Page, b: Page) -> bool:
@@ -326,11 +344,13 @@ class SiteLearner:
             if tally.counter_example is None:
                 tally.counter_example = a, b
                 is_guess = type(candidate.rule.rewrite) is Builtin
-                is_spread = candidate.instance is None or len(tally.instances) >= SPREAD
+                is_spread = is_as_wide_as_evidence(candidate, tally)
                 is_spread &= candidate is change.candidates[0] or change.labels[0][0] == "param"
                 if is_guess or (len(tally.pages) >= GUESS_CONFIRMATIONS and is_spread):
                     promising = promising or Finding(candidate.rule, tally, (a, b))
-        self._findings += [promising] if promising else []
+        if promising and change.labels[0] not in self._rejected:
+            self._findings.append(promising)
+            self._rejected.update(change.labels[:1] if change.labels[0][0] != "guess" else ())
         self._review_proposed(change)
 
     def _review_proposed(self, change: Change) -> None:
@@ -366,7 +386,9 @@ def _with_links(change: Change, a: Sample, b: Sample) -> Change:
                 return Change((("linked variant",),), ())
         elif original.page and copy.page and copy.page.has_body and original.page.has_body:
             is_copy = links_to_variant(copy.page, original.url)
-            change = change._replace(candidates=change.candidates + unless_linked(copy.url, original.url, is_copy))
+            change = change._replace(
+                candidates=change.candidates + unless_linked(copy.url, original.url, is_copy)
+            )
     return change
 
 

@@ -9,7 +9,7 @@ from ..url.rewrites import Builtin, DropParam, SamePath
 from ..url.rule import Rule
 from .changes import Candidate, Change
 from .sample import Sample
-from .shapes import scopes_of
+from .shapes import may_quote, scopes_of
 
 #: How many different pages must confirm a built-in guess, and a learned rule.
 GUESS_CONFIRMATIONS = 3
@@ -68,16 +68,27 @@ class Tallies:
         chance = _GUESS_CHANCE if is_guess else _UNKNOWN_CHANCE
         counted = 0, 0
         for candidate in change.candidates:
-            tally = None if candidate.rule.needs_pages and candidate.instance is not None else self._tallies.get(candidate.rule)
+            tally = (
+                None
+                if candidate.rule.needs_pages and candidate.instance is not None
+                else self._tallies.get(candidate.rule)
+            )
             if tally and (tally.alike, tally.unlike) != counted:
                 counted = tally.alike, tally.unlike
                 chance = (tally.alike + chance) / (tally.alike + tally.unlike + 1)
         return chance
 
-    def is_at_stake(self, change: Change) -> bool:
-        """Whether one pair of different pages would end a rule that several have confirmed."""
-        tallies = (self.get(candidate.rule) for candidate in change.candidates)
-        return any(len(tally.pages) > 1 and not tally.counter_example for tally in tallies)
+    def support(self, change: Change) -> int:
+        """How many pairs stand behind the best rule that would ignore a change, with none against."""
+        tallies = ((candidate, self.get(candidate.rule)) for candidate in change.candidates)
+        return max(
+            (
+                tally.same
+                for candidate, tally in tallies
+                if not tally.counter_example and _has_enough_values(candidate, tally)
+            ),
+            default=0,
+        )
 
     def note_mattered(self, change: Change) -> None:
         """Note where a parameter changed a page: on that path's shape, and in its folder."""
@@ -97,16 +108,7 @@ class Tallies:
             # A short link is the site's own word, which one pair shows to be reliable.
             needed = 1 if rewrite == SHORTLINK else GUESS_CONFIRMATIONS
             return len(tally.pages) >= needed and rewrite != CANONICAL
-        if isinstance(rewrite, DropParam):
-            values = 1 if rewrite.value is not None or rewrite.when else 2
-            values = values if any(map(_could_be_default, tally.values)) else 1
-        else:
-            values = SPREAD if isinstance(rewrite, SamePath) and candidate.instance is None else 0
-        return (
-            len(tally.pages) >= RULE_CONFIRMATIONS
-            and len(tally.values) >= values
-            and (candidate.instance is None or len(tally.instances) >= SPREAD)
-        )
+        return len(tally.pages) >= RULE_CONFIRMATIONS and is_as_wide_as_evidence(candidate, tally)
 
     def objection(self, rule: Rule) -> SamplePair | None:
         """A pair of pages that speaks against a rule, if there is one."""
@@ -136,6 +138,17 @@ class Tallies:
         return None
 
 
-def _could_be_default(value: str) -> bool:
-    """One such value says nothing of the others: ``page=1`` is no evidence for ``page=2``."""
-    return len(value) <= 24
+def is_as_wide_as_evidence(candidate: Candidate, tally: Tally) -> bool:
+    is_spread = candidate.instance is None or len(tally.instances) >= SPREAD
+    return is_spread and _has_enough_values(candidate, tally)
+
+
+def _has_enough_values(candidate: Candidate, tally: Tally) -> bool:
+    """A rule for any value needs several: ``page=1`` is no evidence for ``page=2``."""
+    rewrite = candidate.rule.rewrite
+    if isinstance(rewrite, DropParam):
+        # No rule may quote a value such as a token, so there one has to do.
+        is_unquotable = not all(may_quote(rewrite.name, value) for value in tally.values)
+        return rewrite.value is not None or len(tally.values) > 1 or is_unquotable
+    is_for_any_value = isinstance(rewrite, SamePath) and candidate.instance is None
+    return not is_for_any_value or len(tally.values) >= SPREAD
