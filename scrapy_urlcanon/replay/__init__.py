@@ -1,0 +1,1 @@
+"""Learning rules from a stored crawl, with no network."""

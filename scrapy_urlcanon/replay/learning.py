@@ -1,0 +1,98 @@
+"""Feeding a stored crawl to the engine, and keeping the rules that the whole of it bears out."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import NamedTuple
+
+from ..engine.engine import Engine
+from ..engine.visit import Visit
+from ..rules.evidence import SHORTLINK, Evidence, Source, Status
+from ..rules.file import record_rules
+from ..store.flags import digest
+from ..url.rulesfile import RulesFile
+from .audit import Audit, Score
+from .stored import Row, StoredCrawl
+
+_LONGEST_REDIRECT_CHAIN = 5
+_FOLLOW_REDIRECTS = """
+    UPDATE requests AS r SET content = (
+        SELECT content FROM requests WHERE page_url = r.target AND content IS NOT NULL
+    ) WHERE target IS NOT NULL AND content IS NULL
+"""
+
+
+class Findings(NamedTuple):
+    """The rules that save requests and merge no different pages, and those that do merge some."""
+
+    kept: dict[Evidence, Score]
+    rejected: dict[Evidence, Score]
+    #: The requests that the kept rules save together.
+    saved: int
+
+
+def replay(crawl: StoredCrawl, engine: Engine, advance: Callable[[int], object]) -> None:
+    """Every request goes out, as in the stored crawl, so the engine sees every pair of pages."""
+    for number in range(1, crawl.value("SELECT count(*) FROM requests") + 1):
+        _feed(crawl, engine, crawl.request(number))
+        engine.take_changes()
+        advance(1)
+    for _ in range(_LONGEST_REDIRECT_CHAIN):
+        crawl.db.execute(_FOLLOW_REDIRECTS)
+
+
+def _feed(crawl: StoredCrawl, engine: Engine, row: Row) -> None:
+    url, page_url = row["url"], row["page_url"]
+    forms = url, row["exact_url"], page_url, crawl.normalizer.keys(url)[2]
+    visit = Visit(*forms, digest(page_url), referer=row["referer"], may_drop=False)
+    engine.decide(visit)
+    if row["body"]:
+        page = engine.read(visit, crawl.body(row["body"]))
+        engine.on_response(visit, page)
+        shortlink = dict(visit.sample.aliases).get(SHORTLINK.name) if visit.sample else None
+        values = f"{(page.original or page).digest:x}", shortlink, row["number"]
+        crawl.db.execute("UPDATE requests SET content = ?, shortlink = ? WHERE number = ?", values)
+    elif row["target"]:
+        first = crawl.value("SELECT min(number) FROM requests WHERE page_url = ?", row["target"])
+        engine.on_redirect(visit, row["target"], is_followed=not first or first >= row["number"])
+    else:
+        engine.on_failure(visit)
+
+
+def judge(crawl: StoredCrawl, engine: Engine, advance: Callable[[int], object]) -> Findings:
+    """Reject the rules at fault, a few at a time, until the rest are sound together."""
+    book, rejected = engine.book, {}
+    for evidence in [found for found in book if found.refuting]:
+        audit = Audit(crawl, engine.comparer, [evidence.rule])
+        rejected[evidence] = audit.scores[evidence.rule]
+        advance(1)
+    sound = {found.rule: found for found in book if found.status is Status.CONFIRMED}
+    while sound:
+        audit = Audit(crawl, engine.comparer, list(sound))
+        advance(1)
+        faulty = {rule: score for rule, score in audit.scores.items() if score.pair}
+        if not faulty:
+            kept = {sound[rule]: score for rule, score in audit.scores.items()}
+            return Findings(kept, rejected, audit.saved)
+        alone = [rule for rule, score in faulty.items() if score.is_alone]
+        for rule in alone or [min(faulty, key=lambda rule: faulty[rule].saved)]:
+            evidence, score = sound.pop(rule), faulty[rule]
+            assert score.pair
+            evidence.refuting, evidence.differed = evidence.masked(*score.pair), score.differed
+            rejected[evidence] = score
+    return Findings({}, rejected, 0)
+
+
+def record(findings: Findings, file: RulesFile, today: date) -> None:
+    """Add the kept rules. A rejected rule of the file is switched off, unless it is the user's."""
+    scores = findings.kept | findings.rejected
+    changed = []
+    for evidence, score in scores.items():
+        entry = file.entries.get(evidence.rule)
+        is_users = entry and (entry.origin == "user" or entry.pinned)
+        if evidence in findings.kept or (evidence.source is Source.FILE and not is_users):
+            changed.append(evidence)
+        evidence.saved, evidence.skippable, evidence.missed = score.saved, 0, 0
+    record_rules(file, changed, today, reviewed=False)
+    for evidence, score in scores.items():
+        if entry := file.entries.get(evidence.rule):
+            entry.saved, entry.lost = score.saved, score.lost
