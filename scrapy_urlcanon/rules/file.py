@@ -1,5 +1,6 @@
 """Bringing the rules file and a crawl's RuleBook into step."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 
 from ..url.rulesfile import Entry, RulesFile
@@ -15,7 +16,7 @@ def load_rules(file: RulesFile, book: RuleBook, today: date) -> None:
         book.load(rule, entry.is_on(today), entry.pinned)
 
 
-def record_rules(file: RulesFile, book: RuleBook, today: date, reviewed: bool) -> None:
+def record_rules(file: RulesFile, book: Iterable[Evidence], today: date, reviewed: bool) -> None:
     """Add a crawl's new rules and figures to the entries. What the user wrote stays.
 
     ``reviewed`` is False where the new rules are only suggestions.
