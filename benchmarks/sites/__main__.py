@@ -16,6 +16,8 @@ from . import chart
 from .catalog import SITES
 from .results import Crawl
 
+#: "learned" has the default settings, and the rules that urllearn takes from a stock crawl's cache.
+SITE_MODES = MODES | {"learned": MODES["default"]}
 ROW = "{:<15}{:<8}{:>9}{:>7}{:>9}{:>8}{:>7}{:>6}{:>10}  {}"
 HEADINGS = ("site", "mode", "requests", "pages", "distinct", "to 95%", "whole", "lost", "in 1,000")
 LEGEND = """
@@ -37,7 +39,7 @@ def parse_options():
     add = parser.add_argument
     pairs = {"type": pair, "action": "append", "default": []}
     add("names", nargs="*", metavar="NAME", help=f"any of {', '.join(SITES)} (default: all)")
-    add("--modes", default=",".join(MODES), help="default: %(default)s")
+    add("--modes", default=",".join(SITE_MODES), help="default: %(default)s")
     add("--depth-first", action="store_true", help="crawl in Scrapy's default order")
     add("-s", dest="settings", metavar="SETTING=VALUE", help="for each mode in --modes", **pairs)
     add("--url", metavar="NAME=http://127.0.0.1:PORT", help="use a running site", **pairs)
@@ -57,7 +59,7 @@ def parse_options():
     add("--charts", type=Path, help="write sites.svg and sites-small.svg to this folder")
     options = parser.parse_args()
     options.url, options.modes = dict(options.url), options.modes.split(",")
-    unknown = ({*options.names, *options.url} - set(SITES)) | (set(options.modes) - set(MODES))
+    unknown = ({*options.names, *options.url} - set(SITES)) | (set(options.modes) - set(SITE_MODES))
     if unknown:
         parser.error(f"no such site or mode: {', '.join(sorted(unknown))}")
     if any(urlsplit(url).hostname != "127.0.0.1" for url in options.url.values()):
@@ -77,11 +79,28 @@ def server(name, options):
     return None
 
 
+def run_crawl(name, port, stem, settings):
+    job = json.dumps([name, f"http://127.0.0.1:{port}", str(stem), settings])
+    subprocess.run([sys.executable, "-m", "benchmarks.sites.crawl", job], env=ENV, check=True)
+
+
+def learn_rules(name, port, stem, order):
+    """Crawl with stock Scrapy and a cache, and run urllearn on that. Returns the rules file."""
+    rules = f"{stem}.rules.json"
+    Path(rules).unlink(missing_ok=True)
+    with tempfile.TemporaryDirectory() as cache, open(f"{stem}.rules.txt", "w") as table:
+        caching = {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": cache}
+        run_crawl(name, port, f"{stem}.cached", order | caching)
+        command = [sys.executable, "-m", "scrapy", "urllearn", cache, "-o", rules]
+        subprocess.run(command, env=ENV, check=True, stdout=table)
+    return rules
+
+
 def crawl_site(name, options, folder):
     """The site's crawls by mode. Stock Scrapy's is always there, to compare the others with."""
     order, suffix = ({}, ".depth-first") if options.depth_first else (BREADTH_FIRST, "")
     stems = {mode: folder / f"{name}.{mode}{suffix}" for mode in ["stock", *options.modes]}
-    todo = {mode: MODES[mode] | dict(options.settings) for mode in options.modes}
+    todo = {mode: SITE_MODES[mode] | dict(options.settings) for mode in options.modes}
     if not Path(f"{stems['stock']}.json").exists():
         todo = {"stock": {}} | todo
     if not options.no_crawl:
@@ -89,9 +108,9 @@ def crawl_site(name, options, folder):
             return {}
         with running as port:
             for mode, settings in todo.items():
-                job = [name, f"http://127.0.0.1:{port}", str(stems[mode]), order | settings]
-                command = [sys.executable, "-m", "benchmarks.sites.crawl", json.dumps(job)]
-                subprocess.run(command, env=ENV, check=True)
+                if mode == "learned":
+                    settings |= {"URLCANON_RULES_FILE": learn_rules(name, port, stems[mode], order)}
+                run_crawl(name, port, stems[mode], order | settings)
     return {mode: Crawl(stem) for mode, stem in stems.items() if Path(f"{stem}.json").exists()}
 
 

@@ -65,7 +65,10 @@ def judge(crawl: StoredCrawl, engine: Engine, advance: Callable[[int], object]) 
         audit = Audit(crawl, engine.comparer, [evidence.rule])
         rejected[evidence] = audit.scores[evidence.rule]
         advance(1)
-    sound = {found.rule: found for found in book if found.status is Status.CONFIRMED}
+    # The file's rules go first. A wide rule is confirmed after the narrow ones that it covers, so
+    # with the latest next, those have no part in any skip and are left out.
+    ordered = sorted([*book][::-1], key=lambda found: found.source is not Source.FILE)
+    sound = {found.rule: found for found in ordered if found.status is Status.CONFIRMED}
     while sound:
         audit = Audit(crawl, engine.comparer, list(sound))
         advance(1)

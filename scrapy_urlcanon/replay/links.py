@@ -41,7 +41,9 @@ def find_links(crawl: StoredCrawl, advance: Callable[[int], object]) -> None:
             with suppress(ValueError):
                 url = urljoin(url, root.xpath("string(//base/@href)").strip())
             folder = url.partition("?")[0].rpartition("/")[0] + "/"
-            hrefs = {href.strip().partition("#")[0] for href in root.xpath("//a/@href|//area/@href")}
+            hrefs = {
+                href.strip().partition("#")[0] for href in root.xpath("//a/@href|//area/@href")
+            }
             found = (requests_for(url if h[0] == "?" else folder, h) for h in hrefs if h)
             rows = [(number, target) for targets in found for target in targets]
             crawl.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, 0)", rows)
