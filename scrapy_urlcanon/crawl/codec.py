@@ -3,8 +3,10 @@
 import logging
 import pickle
 from functools import partial
+from types import MethodType
+from typing import Any
 
-from scrapy import Request
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.utils.request import request_from_dict
 
@@ -20,16 +22,31 @@ def request_codec(crawler: Crawler) -> Codec[Request]:
 
 
 def _encode(crawler: Crawler, request: Request) -> bytes | None:
+    spider, callbacks = crawler.spider, (request.callback, request.errback)
     try:
-        return pickle.dumps(request.to_dict(spider=crawler.spider), protocol=5)
-    except (ValueError, pickle.PicklingError, AttributeError, TypeError, RecursionError):
+        # Given a method, to_dict searches all the spider's members for its name, which is slow.
+        request.callback, request.errback = [_name_of(one, spider) for one in callbacks]
+        return pickle.dumps(request.to_dict(spider=spider), protocol=5)
+    except Exception:  # An object's own way of being pickled can raise anything.
         return None
+    finally:
+        request.callback, request.errback = callbacks
+
+
+def _name_of(callback: Any, spider: Spider | None) -> Any:
+    """The name of a spider's method, where that is the name in its ``def``. Else the callback."""
+    is_named = isinstance(callback, MethodType) and hasattr(callback, "__name__")
+    return (
+        callback.__name__
+        if is_named and getattr(spider, callback.__name__, None) == callback
+        else callback
+    )
 
 
 def _decode(crawler: Crawler, data: bytes) -> Request | None:
     try:
         return request_from_dict(pickle.loads(data), spider=crawler.spider)
-    except (ValueError, AttributeError, ImportError) as error:
+    except Exception as error:  # So can a damaged pickle.
         logger.error("Can't rebuild a stored request: %s", error)
         return None
 

@@ -1,15 +1,18 @@
 """Every private Scrapy name that the add-on uses, and every look at the project's components."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import scrapy
 from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from scrapy import Request, Spider, signals
+from scrapy.core import engine
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
+from scrapy.extensions.feedexport import FeedExporter
 from scrapy.spiders import CrawlSpider, Rule
 from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
@@ -60,6 +63,11 @@ def fingerprint_of_filter(dupefilter: object) -> Callable[[Request], bytes] | No
     return lambda request: str(method(request)).encode()
 
 
+def engine_is_known() -> bool:
+    """Whether an EngineSlot can be usable, for those who must know before the engine exists."""
+    return hasattr(getattr(engine, "_Slot", None), "remove_request")
+
+
 class EngineSlot:
     """The running engine's scheduler, and its record of the requests that are in progress."""
 
@@ -97,7 +105,11 @@ class EngineSlot:
 
     def is_cancelling_downloads(self) -> bool:
         """Whether a second Ctrl-C has told the engine not to wait for its downloads."""
-        return getattr(self._engine, "_stop_mode", "") == "fast"
+        # Older Scrapy stops the reactor instead, which closes every connection.
+        reactor = sys.modules.get("twisted.internet.reactor")
+        is_stopping = getattr(reactor, "_started", False) and getattr(reactor, "_stopped", False)
+        is_old = not hasattr(self._engine, "_stop_mode")
+        return bool(is_stopping) if is_old else getattr(self._engine, "_stop_mode", "") == "fast"
 
     def wake(self) -> None:
         """Have the engine ask the scheduler for a request soon."""
@@ -116,6 +128,30 @@ def without_dupefilter(scheduler: Any) -> Iterator[None]:
     finally:
         if dupefilter is not None:
             scheduler.df = dupefilter
+
+
+def stop_using_disk_queue(scheduler: Any) -> bool:
+    """Have Scrapy's scheduler queue in memory from now on. False where it has no disk queue."""
+    queue = getattr(scheduler, "dqs", None)
+    if queue is not None:
+        scheduler.dqs = None
+        with suppress(Exception):
+            queue.close()
+    return queue is not None
+
+
+def in_memory(scheduler: Any) -> int:
+    """How many requests Scrapy's scheduler has that its disk queue didn't take."""
+    return len(getattr(scheduler, "mqs", ()))
+
+
+def flush_feeds(crawler: Crawler) -> None:
+    """Hand the items that the feeds' files have buffered to the operating system."""
+    for extension in getattr(crawler.extensions, "middlewares", ()):
+        if isinstance(extension, FeedExporter):
+            for slot in extension.slots:
+                with suppress(OSError, ValueError, AttributeError):
+                    slot.file.flush()  # type: ignore[union-attr]
 
 
 def default_callback(spider: Spider) -> Callable[..., Any]:

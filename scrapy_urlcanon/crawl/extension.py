@@ -3,6 +3,7 @@
 import logging
 import random
 from collections.abc import Callable
+from contextlib import closing
 from datetime import date
 from typing import Any, Self
 
@@ -24,6 +25,7 @@ from .closing import closing_table, unmatched_rules_message
 from .dupefilter import UrlCanonDupeFilter
 from .keys import Keyer
 from .meta import ResponseMeta
+from .queue import RequestQueue
 from .responses import Responses
 from .scheduler import SchedulerWrapper
 from .settings import Config
@@ -64,11 +66,13 @@ class UrlCanonExtension:
         #: Both are set once the spider has opened, unless Scrapy's engine is of an unknown kind.
         self.scheduler: SchedulerWrapper | None = None
         self._responses: Responses | None = None
+        self._queue: RequestQueue | None = None
         #: Our filter, once it is the scheduler's, and the scheduler's class.
         self.dupefilter: UrlCanonDupeFilter | None = None
         self.scheduler_name = ""
-        self._has_ended = False
+        self._has_ended = self._has_tried_to_attach = False
         self._timer = create_looping_call(self._tick)
+        crawler.signals.connect(self._attach_once, signals.request_scheduled)
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._received, signals.response_received)
         crawler.signals.connect(self._went_idle, signals.spider_idle)
@@ -76,11 +80,17 @@ class UrlCanonExtension:
 
     def _opened(self) -> None:
         self._has_ended = False
-        slot = compat.EngineSlot(self._crawler)
-        if slot.is_usable:
-            self._attach(slot)
+        self._attach_once()
         self._timer.start(TICK, now=False)
         self._tick()
+
+    def _attach_once(self) -> None:
+        """A pipeline or an extension may schedule a request before we hear of the opening."""
+        if not self._has_tried_to_attach:
+            self._has_tried_to_attach = True
+            self._crawler.signals.disconnect(self._attach_once, signals.request_scheduled)
+            if (slot := compat.EngineSlot(self._crawler)).is_usable:
+                self._attach(slot)
 
     def _attach(self, slot: compat.EngineSlot) -> None:
         found = getattr(slot.scheduler, "df", None)
@@ -89,10 +99,11 @@ class UrlCanonExtension:
         elif found is not None and type(found) is not BaseDupeFilter:
             self.dupefilter = slot.scheduler.df = UrlCanonDupeFilter(self._crawler, found)
         self.scheduler_name = compat.lineage(type(slot.scheduler))[0]
+        self._queue = self._backend.queue(slot.scheduler)
         self.scheduler = scheduler = SchedulerWrapper(
             self._crawler,
             slot,
-            self._backend.queue(slot.scheduler),
+            self._queue,
             self.store,
             self.engine,
             self.keyer,
@@ -115,6 +126,8 @@ class UrlCanonExtension:
 
     def _received(self, response: Response, request: Request) -> None:
         self._meta.fill_in(response, request)
+        if self._queue and self.scheduler and (flight := self.scheduler.flight_of(request)):
+            self._queue.answered(flight.token)
         if self._responses:
             self._responses.received(response, request)
 
@@ -143,6 +156,12 @@ class UrlCanonExtension:
             self.stats.publish(is_final=True)
 
     def _closed(self) -> None:
+        with closing(self.store):
+            self._sum_up()
+            if self._queue:
+                self._queue.after_close()
+
+    def _sum_up(self) -> None:
         self.end()
         self.engine.close()
         if self._memory:

@@ -45,6 +45,9 @@ class RequestQueue:
     def has_requests(self) -> bool:
         return bool(self._has_pending())
 
+    def answered(self, token: Token) -> None:
+        """The request's response has arrived, so its page may count as fetched before ``done``."""
+
     def done(self, token: Token) -> None:
         """The request has ended, and all that it led to has been pushed."""
 
@@ -64,3 +67,6 @@ class RequestQueue:
                 for request in requests:
                     self.put_back(request)
         return self._close(reason)
+
+    def after_close(self) -> None:
+        """The scheduler has closed, and the store has had the crawl's last figures."""

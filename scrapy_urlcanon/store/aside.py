@@ -35,7 +35,7 @@ class SetAsideRequests(Generic[T]):
         self._database: sqlite3.Connection | None = None
 
     def put(self, topic: str, request: T) -> None:
-        row = self._write(request) if self._in_memory >= IN_MEMORY else None
+        row = self._write(topic, request)
         self._in_memory += row is None
         self._topics.setdefault(topic, deque()).append(request if row is None else row)
 
@@ -61,8 +61,10 @@ class SetAsideRequests(Generic[T]):
     def has(self, topic: str) -> bool:
         return topic in self._topics
 
-    def _write(self, request: T) -> int | None:
-        data = self._codec.encode(request) if self._codec.can_copy(request) else None
+    def _write(self, topic: str, request: T) -> int | None:
+        """The request's row, or None where it stays in memory."""
+        spills = self._in_memory >= IN_MEMORY and self._codec.can_copy(request)
+        data = self._codec.encode(request) if spills else None
         with suppress(sqlite3.OperationalError):  # On a full disk, the request stays in memory.
             if data is not None:
                 self._database = self._database or scratch_database("CREATE TABLE aside (data)")

@@ -30,7 +30,8 @@ def digest(text: str) -> bytes:
 
 
 def updated(old: int, flags: int, clear: int) -> int:
-    return old & ~clear | flags | (old & flags & COUNTED) << 1
+    old &= ~clear
+    return old | flags | (old & flags & COUNTED) << 1
 
 
 class Flags(Protocol):
@@ -77,7 +78,7 @@ class FlagTable:
         if at < 0:
             shard[index] = b"".join((bucket, stored, flags.to_bytes(2)))
             if len(bucket) > _FULL_BUCKET and len(shard) < _MAX_BUCKETS:
-                _grow(shard)
+                _spread(shard, len(shard) * 4)
             return 0
         at += _STORED
         old = bucket[at] << 8 | bucket[at + 1]
@@ -97,9 +98,11 @@ class FlagTable:
     def load(self, number: int, records: bytes) -> None:
         """Take back what ``dump`` gave."""
         shard = self._shards[number]
-        shard[:] = [b"".join(shard) + records]
-        while max(map(len, shard)) > _FULL_BUCKET and len(shard) < _MAX_BUCKETS:
-            _grow(shard)
+        shard.append(records)
+        size, total = 1, sum(map(len, shard))
+        while total > size * _FULL_BUCKET * 0.8 and size < _MAX_BUCKETS:
+            size *= 4
+        _spread(shard, size)
 
 
 def unpack(number: int, records: bytes) -> Iterator[tuple[bytes, int]]:
@@ -113,8 +116,13 @@ def pack(key: bytes, flags: int) -> tuple[int, bytes]:
     return key[_STORED], key[:_STORED] + flags.to_bytes(2)
 
 
-def _grow(shard: list[bytes]) -> None:
-    size = len(shard) * 4
+def masked(records: bytes, flags: int) -> bytes:
+    """A dumped shard with only these flags, less the entries that have none of them."""
+    kept = ((key, old & flags) for key, old in unpack(0, records))
+    return b"".join(pack(key, new)[1] for key, new in kept if new)
+
+
+def _spread(shard: list[bytes], size: int) -> None:
     records = b"".join(shard)
     buckets: list[list[bytes]] = [[] for _ in range(size)]
     for at in range(0, len(records), _RECORD):

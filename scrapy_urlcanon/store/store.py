@@ -103,3 +103,6 @@ class Store(Generic[T]):
 
     def clear(self) -> None:
         """Forget what would outlive this process."""
+
+    def close(self) -> None:
+        """Let go of files and connections. Nothing is called after this."""
