@@ -1,148 +1,323 @@
-import errno
-import logging
+import asyncio
+import json
+import random
 import shutil
-from pathlib import Path
+import signal
+import time
 
 import pytest
-from scrapy import dupefilters
-from scrapy.squeues import PickleLifoDiskQueue
+import scrapy
+from scrapy import dupefilters, signals
 
-from ..harness import ADDON, DUPEFILTER, MIDDLEWARE, Worker, crawl, page, status
-from .test_components import NoSecrets
-from .test_guesses import folders
+from ..harness import ADDON, DUPEFILTER, MIDDLEWARE, crawl, page
+from .jobs import PAGES, Job, SeedsAlways, SeedsOnce, shop, tree
 
-PAGES = {"home", *(f"p{n}" for n in range(1, 120))}
 PAUSE = {"CLOSESPIDER_PAGECOUNT": 30}
+OFTEN = {"JOBDIR_SYNC_EVERY": 1}
+DISK = {"DUPEFILTER_CLASS": getattr(dupefilters, "DiskDupeFilter", dupefilters.RFPDupeFilter)}
+FIFO = {"SCHEDULER_DISK_QUEUE": "scrapy.squeues.PickleFifoDiskQueue"}
 
 
-def tree(request):
-    """Each page is linked first in a spelling that fails, for every tenth page."""
-    path, _, query = request.path.partition("?")
-    n = int(path[2:] or 0)
-    if query == "utm_id=1" and n % 10 == 0:
-        return status(404)
-    links = [
-        f"/p{child}{q}"
-        for child in range(4 * n + 1, min(4 * n + 5, 120))
-        for q in ("?utm_id=1", "")
-    ]
-    return page(f"p{n}" if n else "home", *links)
+class OwnFilter(dupefilters.RFPDupeFilter):
+    pass
+
+
+OWN = {"DUPEFILTER_CLASS": OwnFilter}
 
 
 @pytest.fixture
 def job(tmp_path):
-    (tmp_path / "job").mkdir()
-    (tmp_path / "job" / "notes.txt").write_text("mine")
-    yield {"JOBDIR": str(tmp_path / "job"), "CONCURRENT_REQUESTS": 4}
-    assert (tmp_path / "job" / "notes.txt").read_text() == "mine"
+    job = Job(tmp_path)
+    job.folder.mkdir()
+    (job.folder / "notes.txt").write_text("mine")
+    yield job
+    for run in job.runs:
+        run.process.kill()
+    assert (job.folder / "notes.txt").read_text() == "mine"
 
 
-DISK = (
-    {"DUPEFILTER_CLASS": "scrapy.dupefilters.DiskDupeFilter"}
-    if hasattr(dupefilters, "DiskDupeFilter")
-    else {}
-)
+@pytest.mark.parametrize("setup", [ADDON, MIDDLEWARE, DUPEFILTER, ADDON | DISK, ADDON | OWN])
+def test_pauses_repeat_nothing(job, setup):
+    *_, last = job.run(setup, PAUSE), job.run(setup, PAUSE), job.run(setup)
+    assert job.pages == dict.fromkeys(PAGES, 1)
+    assert last["saved"] > 80
+    assert setup is DUPEFILTER or last["distinct/normalized"] == len(PAGES)
+    assert not [run.log for run in job.runs if "WARNING" in run.log or "ERROR" in run.log]
 
 
-@pytest.mark.parametrize(
-    "setup", [ADDON, MIDDLEWARE, DUPEFILTER, ADDON | DISK, ADDON | {"DUPEFILTER_CLASS": NoSecrets}]
-)
-def test_pause_and_resume(serve, job, setup):
-    site = serve(tree)
-    runs = [crawl(site, setup, job, PAUSE), crawl(site, setup, job, PAUSE), crawl(site, setup, job)]
-    pages = runs[0].pages + runs[1].pages + runs[2].pages
-    assert pages == dict.fromkeys(PAGES, 1) | {"home": 3}
-    assert runs[2]["saved"] == 108
-    if setup is not DUPEFILTER:
-        assert runs[2]["distinct/normalized"] == 120
+@pytest.mark.parametrize("setup", [ADDON, MIDDLEWARE, ADDON | DISK, ADDON | OWN])
+def test_a_kill_repeats_only_what_was_under_way(job, setup):
+    job.run(setup, PAUSE)
+    job.run(setup, OFTEN, die_at=30)
+    job.run(setup)
+    assert set(job.pages) == PAGES
+    assert "did not close cleanly" in job.log
+    # The project's own filter has lost its keys.
+    assert job.pages.total() <= len(PAGES) + 8 or setup == ADDON | OWN
 
 
-def test_evidence_and_drops_carry_over(serve, job):
-    routes = folders(30)
-    routes["/d0/"] = routes["/d0/index.html"] = page("d0", "/d1/", "/d1/index.html")
-    site = serve(routes)
-    first = crawl(site, ADDON, job, {"CLOSESPIDER_PAGECOUNT": 20})
-    assert first["saved"] > 3
-    site.routes |= {f"/d{n}/index.html": page(f"other{n}") for n in range(30)}
-    second = crawl(site, ADDON, job)
-    assert (second["refuted/index-file"], second["saved"]) == (1, 0)
-    assert set(site.hits) == set(site.routes)
+@pytest.mark.parametrize("learn", ["reorder", "apply"])
+def test_twenty_kills_at_random_moments(job, learn):
+    rng, size = random.Random(13), 1500
+    settings = ADDON | {"URLCANON_LEARN": learn}
+    kills = []
+    for _ in range(20):
+        run = job.start(settings, site=shop, size=size, delay=0.02)
+        run.wait_until(lambda run=run: run.responses)
+        time.sleep(rng.uniform(0, 0.9))
+        run.send(signal.SIGKILL)
+        kills.append(time.time())
+        assert not run.result().stats
+    last = job.run(settings, site=shop, size=size)
+    assert set(job.pages) == {f"p{n}" for n in range(size)}
+    assert last["confirmed/learned"] and (learn != "apply" or last["saved"] > size)
+    for at, killed in enumerate(kills):
+        later = {url for run in job.runs[at + 1 :] for _, url, _ in run.responses}
+        assert all(killed - when < 2 for _, url, when in job.runs[at].responses if url in later)
+    assert len(last.pages) < size
 
 
-@pytest.mark.parametrize("pause_first", [False, True])
-@pytest.mark.parametrize("setup", [ADDON, MIDDLEWARE, {}], ids=["addon", "middleware", "stock"])
-def test_kill(serve, job, tmp_path, setup, pause_first, caplog):
-    site = serve(tree)
-    pages = set(crawl(site, setup, job, PAUSE).pages) if pause_first else set()
-    pages |= set(Worker(tmp_path, "killed", [site.url], setup, job, die_at=40).result().pages)
-    assert pages != PAGES
-    resumed = crawl(site, setup or ADDON, job)
-    assert pages | set(resumed.pages) == PAGES
-    assert "fetched again" in caplog.text or not (setup or pause_first)
-    if setup and pause_first:
-        assert len(resumed.pages) < len(PAGES) - 20
+class StallsOnP2(SeedsOnce):
+    """The callback of one page is still running at many commits, and then at the kill."""
+
+    async def parse(self, response):
+        if "<h1>p2<" in response.text:
+            await asyncio.sleep(60)
+        async for output in super().parse(response):
+            yield output
 
 
-def tear(pattern, keep):
+def test_a_page_whose_callback_was_cut_short_is_fetched_again(job):
+    run = job.start(ADDON, OFTEN, FIFO, spider=StallsOnP2)
+    run.wait_until(lambda: len(run.responses) > 30)
+    run.send(signal.SIGKILL)
+    assert "p2" not in run.result().pages
+    job.run(ADDON, FIFO)
+    assert set(job.pages) == PAGES
+
+
+@pytest.mark.parametrize("retry", [True, False])
+def test_a_second_ctrl_c(job, serve, retry):
+    def answer(request):
+        if not job.runs[1:] and len(site.hits) > 20:
+            time.sleep(5)
+        return tree(request.path)
+
+    site, online = serve(answer), {"DOWNLOADER_MIDDLEWARES": {}, "RETRY_ENABLED": retry}
+    run = job.start(ADDON, online, OFTEN, origin=site.url)
+    run.wait_until(lambda: len(site.hits) > 21)
+    run.send(signal.SIGINT)
+    run.wait_until(lambda: "Closing spider" in run.log)
+    run.send(signal.SIGINT)
+    assert run.result().pages.total() <= 20
+    job.run(ADDON, online, origin=site.url)
+    assert set(job.pages) == PAGES and job.pages.total() <= len(PAGES) + 4
+
+
+def test_a_kill_loses_no_item_of_a_feed(job, tmp_path):
+    feed = tmp_path / "items.jsonl"
+    settings = ADDON | OFTEN | {"FEEDS": {str(feed): {"format": "jsonlines"}}}
+    job.run(settings, die_at=40)
+    job.run(settings)
+    assert {json.loads(line)["name"] for line in feed.read_text().splitlines()} == PAGES
+
+
+class Lambdas(SeedsOnce):
+    def follow(self, response, href):
+        is_plain = int(href[1:].partition("?")[0]) % 3
+        return response.follow(href, None if is_plain else lambda response: self.parse(response))
+
+
+class Unpicklable(SeedsOnce):
+    def follow(self, response, href):
+        return response.follow(href, meta={"from": lambda: response})
+
+
+@pytest.mark.parametrize("spider", [Lambdas, Unpicklable])
+def test_requests_that_cannot_be_serialized_are_made_again(job, spider):
+    job.run(ADDON, PAUSE, spider=spider)
+    job.run(ADDON, OFTEN, spider=spider, die_at=30)
+    job.run(ADDON, spider=spider)
+    assert set(job.pages) == PAGES
+    assert not job.files_with("shop.example/")
+
+
+class SeedsEarly(SeedsOnce):
+    """Schedules its first request before the add-on hears that the spider has opened."""
+
+    @classmethod
+    def from_crawler(cls, crawler, **arguments):
+        spider = super().from_crawler(crawler, **arguments)
+        crawler.signals.connect(spider.opened, signals.spider_opened)
+        return spider
+
+    def opened(self):
+        self.crawler.engine.crawl(scrapy.Request(self.origin + "/"))
+
+    async def start(self):
+        return
+        yield
+
+
+def test_a_request_from_a_signal_handler_is_in_the_journal(job):
+    job.run(ADDON, OFTEN, spider=SeedsEarly, die_at=0)
+    assert set(job.run(ADDON, spider=SeedsEarly).pages) == PAGES
+
+
+class Renamed(SeedsOnce):
+    def follow(self, response, href):
+        return response.follow(href, self.other)
+
+    def other(self, response):
+        return self.parse(response)
+
+
+def test_requests_outlast_a_run_that_lacks_their_callback(job):
+    job.run(ADDON, PAUSE, spider=Renamed)
+    assert not job.run(ADDON).pages and "Can't rebuild" in job.log
+    job.run(ADDON, spider=Renamed)
+    assert set(job.pages) == PAGES
+
+
+def rewrite(pattern, change):
     def damage(folder):
         for path in folder.glob(pattern):
             if path.is_file() and path.name != "notes.txt":
-                path.write_bytes(path.read_bytes()[: int(path.stat().st_size * keep)])
+                path.write_bytes(change(path.read_bytes()))
 
     return damage
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        tear("urlcanon/state", 0.7),
-        tear("urlcanon/state", 0),
-        tear("requests.queue/**/*", 0.5),
-        tear("**/*", 0.5),
-        lambda folder: shutil.rmtree(folder / "urlcanon"),
-        lambda folder: shutil.rmtree(folder / "requests.queue"),
-    ],
-)
-def test_damaged_folders(serve, job, damage, caplog):
-    site = serve(tree)
-    first = crawl(site, ADDON, job, PAUSE)
-    damage(Path(job["JOBDIR"]))
-    assert set(first.pages + crawl(site, ADDON, job, errors=None).pages) == PAGES
-    assert "fetched again" in caplog.text
+def half(data):
+    return data[: len(data) // 2]
 
 
-@pytest.mark.parametrize("where", ["queue", "state"])
-def test_a_full_disk(serve, job, monkeypatch, caplog, where):
-    site, push = serve(tree), PickleLifoDiskQueue.push
-
-    def full(*args):
-        if where == "state" or "/p2" in args[1].url:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        push(*args)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(*((PickleLifoDiskQueue, "push") if where == "queue" else ("os.fsync",)), full)
-        first = crawl(site, ADDON, job, PAUSE, errors=None)
-    assert set(first.pages + crawl(site, ADDON, job).pages) == PAGES
-    assert "fetched again" in caplog.text
+def zeros(data):
+    return bytes(len(data))
 
 
-def test_changed_rules_and_a_folder_begun_by_stock(serve, job, caplog):
-    caplog.set_level(logging.WARNING)
-    site = serve(lambda r: page(r.path, *(f"/p?n={n}&v={v}" for n in range(12) for v in "ab")))
-    pages = crawl(site, job, {"CLOSESPIDER_PAGECOUNT": 2}).pages
-    pages += crawl(
-        site, ADDON, job, {"URLCANON_DROP_PARAMS": "v", "CLOSESPIDER_PAGECOUNT": 8}
-    ).pages
-    pages += crawl(site, ADDON, job).pages
-    assert len(pages) == 25
-    assert "begun without this add-on" in caplog.text and "other URLCANON_* rules" in caplog.text
+DAMAGE = {
+    "header emptied": rewrite("urlcanon/state", lambda data: b""),
+    "journal torn": rewrite("urlcanon/journal*", half),
+    "journal emptied": rewrite("urlcanon/journal*", lambda data: b""),
+    "journal's end zeroed": rewrite("urlcanon/journal*", lambda d: half(d) + zeros(half(d))),
+    "queue torn": rewrite("requests.queue/**/*", half),
+    "queue zeroed": rewrite("requests.queue/**/*", zeros),
+    "queue altered": rewrite("requests.queue/**/*", lambda d: d.replace(b"shop.ex", b"shoq.ex")),
+    "spider.state torn": rewrite("spider.state", half),
+    "all torn": rewrite("**/*", half),
+    "all zeroed": rewrite("**/*", zeros),
+    "our folder deleted": lambda folder: shutil.rmtree(folder / "urlcanon"),
+    "queue deleted": lambda folder: shutil.rmtree(folder / "requests.queue"),
+}
 
 
-def test_a_newer_format_is_refused_and_left_alone(serve, job):
-    state = Path(job["JOBDIR"], "urlcanon", "state")
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_folder(job, damage):
+    job.run(ADDON, PAUSE)
+    DAMAGE[damage](job.folder)
+    job.run(ADDON)
+    assert set(job.pages) == PAGES
+    assert not job.files_with("shop.example/")
+
+
+def test_a_journal_that_is_lost_after_a_kill(job):
+    job.run(ADDON, PAUSE)
+    job.run(ADDON, die_at=20)
+    DAMAGE["journal emptied"](job.folder)
+    job.run(ADDON)
+    assert set(job.pages) == PAGES
+
+
+class Bulky(SeedsOnce):
+    def follow(self, response, href):
+        return response.follow(href, meta={"padding": "x" * 3000})
+
+
+@pytest.mark.parametrize("stop", [{}, PAUSE], ids=["to the end", "paused"])
+@pytest.mark.parametrize("limit", [20_000, 70_000])
+def test_a_full_disk(job, limit, stop):
+    first = job.run(ADDON, stop, FIFO, {"LOG_LEVEL": "ERROR"}, spider=Bulky, file_limit=limit)
+    assert "The crawl goes on" in job.log
+    assert stop or set(first.pages) == PAGES
+    job.run(ADDON, FIFO)
+    assert set(job.pages) == PAGES
+
+
+@pytest.mark.parametrize("addons", ["on off on", "off on off", "on off off", "off off on"])
+def test_the_addon_is_turned_on_and_off(job, addons):
+    for word, stop in zip(addons.split(), (PAUSE, PAUSE, {}), strict=True):
+        job.run(ADDON if word == "on" else {}, stop)
+    assert set(job.pages) == PAGES
+
+
+def test_postponed_requests_are_there_for_stock_scrapy(job):
+    first = job.run(ADDON, {"CLOSESPIDER_PAGECOUNT": 200}, site=shop)
+    assert first["postponed"]
+    assert first.requests + job.run(site=shop).requests >= 3 * len(PAGES) - 2
+
+
+def test_a_job_that_stock_scrapy_was_killed_in(job):
+    job.run(PAUSE, spider=SeedsAlways)
+    job.run(spider=SeedsAlways, die_at=20)
+    job.run(ADDON, spider=SeedsAlways)
+    assert set(job.pages) == PAGES
+
+
+def test_another_queue_class(job):
+    job.run(ADDON, PAUSE)
+    job.run(ADDON, FIFO)
+    assert job.pages == dict.fromkeys(PAGES, 1)
+
+
+def variants(url, size):
+    return page(url, *(f"/p?n={n}&v={v}" for n in range(12) for v in "ab"))
+
+
+@pytest.mark.parametrize("stop", [{"CLOSESPIDER_PAGECOUNT": 8}, {}], ids=["paused", "finished"])
+def test_changed_rules_bring_back_what_the_old_ones_dropped(job, stop):
+    spider = SeedsOnce if stop else SeedsAlways
+    first = job.run(ADDON, stop, {"URLCANON_DROP_PARAMS": "v"}, site=variants, spider=spider)
+    assert first["saved"]
+    job.run(ADDON, site=variants, spider=spider)
+    assert len(job.pages) == 25 and "other URLCANON_* rules" in job.log
+
+
+def test_what_apply_has_skipped_is_fetched_once_it_is_off(job):
+    settings = {"URLCANON_LEARN": "apply", "CLOSESPIDER_PAGECOUNT": 400}
+    first = job.run(ADDON, settings, site=shop, size=450)
+    assert first["saved"] > 5 and first.stats["finish_reason"] != "finished"
+    last = job.run(ADDON, site=shop, size=450)
+    assert first.requests + last.requests >= 3 * 450 - 2
+    assert last["confirmed/learned"] and not last["saved"]
+
+
+def with_secrets(url, size):
+    code, headers, body = shop(url, size)
+    return code, headers, body.replace('/"', '/?api_key=hunter2"')
+
+
+def test_a_finished_job_keeps_its_keys_and_no_url(job):
+    settings = ADDON | {"URLCANON_LEARN": "apply"}
+    job.run(settings, OFTEN, site=with_secrets, die_at=60)
+    assert job.files_with("hunter2")
+    job.run(settings, site=with_secrets)
+    assert not job.files_with("hunter2") and not job.files_with("shop.example/")
+    assert list(job.run(settings, site=with_secrets, spider=SeedsAlways).pages) == ["p0"]
+
+
+def test_a_newer_format_is_refused_and_left_alone(job):
+    state = job.folder / "urlcanon/state"
     state.parent.mkdir()
     state.write_text('{"format": 99}\n')
     with pytest.raises(ValueError, match="format 99"):
-        crawl(serve(tree), ADDON, job)
-    assert state.exists()
+        crawl([], ADDON, {"JOBDIR": str(job.folder)})
+    assert list(state.parent.iterdir()) == [state] and "99" in state.read_text()
+
+
+def test_a_second_crawl_is_refused_while_the_first_runs(job):
+    run = job.start(ADDON, delay=0.05)
+    run.wait_until(lambda: run.responses)
+    with pytest.raises(RuntimeError, match="Another crawl is using the job folder"):
+        crawl([], ADDON, {"JOBDIR": str(job.folder)})
+    assert run.result().pages == dict.fromkeys(PAGES, 1)
