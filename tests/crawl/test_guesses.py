@@ -1,11 +1,13 @@
+"""Built-in guesses postpone by default, and skip only under "apply" or "trust"."""
+
 import logging
 
 import pytest
 
-from ..harness import ADDON, DUPEFILTER, IN_ORDER, OFFLINE, crawl, page, redirect
+from ..harness import ADDON, APPLY, DUPEFILTER, IN_ORDER, OFFLINE, crawl, page, redirect
 
 
-def folders(count, twin="index.html", differs=lambda n: False, both=True):
+def folders(count, twin="index.html", differs=lambda n: False):
     """Folders found one after another, each linked in two spellings."""
 
     def links(n):
@@ -21,35 +23,55 @@ def folders(count, twin="index.html", differs=lambda n: False, both=True):
 
 
 @pytest.mark.parametrize("setup", [ADDON, DUPEFILTER], ids=["addon", "dupefilter"])
-def test_a_confirmed_guess_saves_requests(serve, setup, caplog):
+def test_by_default_a_guess_is_fetched_last_and_reaches_no_callback_twice(serve, setup, caplog):
     caplog.set_level(logging.INFO)
     site = serve(folders(40))
-    result = crawl(site, setup)
-    assert len(result.pages) == 41
-    assert result["saved"] == result["saved/index-file"] == 81 - result.requests >= 25
+    result = crawl(site, setup, IN_ORDER)
+    assert (result.requests, result["saved"], result["postponed"]) == (81, 0, 40)
+    assert result.pages == dict.fromkeys(result.pages, 1) and len(result.pages) == 41
+    assert sum("index" in hit for hit in site.hits[:43]) <= 3
+    assert (result["skippable"] >= 25, result["skippable/new"]) == (True, 0)
+    assert f'"apply" would have skipped {result["skippable"]} requests' in caplog.text
+
+
+def test_by_default_no_rare_exception_is_lost(serve, caplog):
+    caplog.set_level(logging.INFO)
+    result = crawl(serve(folders(250, differs=lambda n: n % 50 == 49)), ADDON)
+    assert len(result.pages) == 256
+    assert result["skippable/new"] <= 5
+    assert "index-file:index.html: refuted" in caplog.text
+
+
+@pytest.mark.parametrize("setup", [ADDON, DUPEFILTER], ids=["addon", "dupefilter"])
+def test_a_confirmed_guess_saves_requests(serve, setup, caplog):
+    caplog.set_level(logging.INFO)
+    site = serve(folders(60))
+    result = crawl(site, setup, APPLY, IN_ORDER)
+    assert result.pages == dict.fromkeys(result.pages, 1) and len(result.pages) == 61
+    assert result["saved"] == result["saved/index-file"] == 121 - result.requests >= 40
     assert result[f"sites/{site.address}/index-file:index.html"] == "confirmed"
     assert "index-file:index.html: confirmed" in caplog.text
     assert not result.spider.failures
 
 
 def test_nothing_is_saved_where_the_two_differ(serve):
-    site = serve(folders(12, differs=lambda n: True))
-    result = crawl(site, ADDON)
+    result = crawl(serve(folders(12, differs=lambda n: True)), ADDON, APPLY)
     assert (len(result.pages), result["saved"], result["refuted/index-file"]) == (25, 0, 1)
 
 
 @pytest.mark.parametrize("turns_at", [2, 10, 19])
-def test_a_counter_example_brings_back_what_was_dropped(serve, turns_at):
+def test_a_counter_example_brings_back_what_was_skipped(serve, turns_at):
     site = serve(folders(20, differs=lambda n: n >= turns_at))
-    result = crawl(site, ADDON, IN_ORDER)
+    result = crawl(site, ADDON, APPLY, IN_ORDER)
     assert len(result.pages) == 21 + 20 - turns_at
-    assert (result.requests, result["saved"], result["filtered"]) == (41, 0, 2 * turns_at)
+    assert (result.requests - result["repeats"], result["saved"]) == (41, 0)
     assert result[f"sites/{site.address}/index-file:index.html"] == "refuted"
 
 
 @pytest.mark.parametrize(("guesses", "requests"), [("off", 17), ("trust", 9)])
 def test_off_and_trust(serve, guesses, requests):
-    assert crawl(serve(folders(8)), ADDON, {"URLCANON_GUESSES": guesses}).requests == requests
+    result = crawl(serve(folders(8)), ADDON, APPLY, {"URLCANON_GUESSES": guesses})
+    assert result.requests == requests
 
 
 def test_each_index_file_and_each_site_is_confirmed_on_its_own(serve):
@@ -57,41 +79,43 @@ def test_each_index_file_and_each_site_is_confirmed_on_its_own(serve):
     routes = folders(6)
     routes["/d5/"] = routes["/d5/index.html"] = page("d5", "/x/", "/x/index.php", other.url)
     routes |= {"/x/": page("x"), "/x/index.php": page("php")}
-    result = crawl(serve(routes), ADDON)
+    result = crawl(serve(routes), ADDON, APPLY)
     assert result["confirmed/index-file"] == 1
     assert {"x", "php", "other0"} <= set(result.pages)
 
 
 def test_one_body_for_all_confirms_nothing(serve):
     links = [f"/d{n}/{twin}" for n in range(8) for twin in ("", "index.html")]
-    result = crawl(serve({"/": page("home", *links), "*": page("Sorry")}), ADDON, IN_ORDER)
-    assert result["saved"] == 0
+    site = serve({"/": page("home", *links), "*": page("Sorry")})
+    assert crawl(site, ADDON, APPLY, IN_ORDER)["saved"] == 0
 
 
-def test_equal_bodies_with_relative_links_lead_to_different_pages(serve):
+@pytest.mark.parametrize("learn", [{}, APPLY])
+def test_equal_bodies_with_relative_links_lead_to_different_pages(serve, learn):
     routes = {"/": page("home", *(f"/{n}/d{slash}" for n in range(8) for slash in ("", "/")))}
     for n in range(8):
         routes[f"/{n}/d"] = routes[f"/{n}/d/"] = page(f"d{n}", "x.html")
         routes |= {f"/{n}/x.html": page(f"outer{n}"), f"/{n}/d/x.html": page(f"inner{n}")}
-    assert len(crawl(serve(routes), ADDON, IN_ORDER).pages) == 25
+    assert len(crawl(serve(routes), ADDON, learn, IN_ORDER).pages) == 25
 
 
 def test_redirects_confirm_a_guess(serve):
-    routes = folders(20, twin="")
-    routes |= {f"/d{n}": redirect(f"/d{n}/", 301) for n in range(20)}
-    result = crawl(serve(routes), ADDON)
-    assert len(result.pages) == 21
-    assert result["saved/trailing-slash"] == 41 - result.requests >= 10
+    routes = folders(40, twin="")
+    routes |= {f"/d{n}": redirect(f"/d{n}/", 301) for n in range(40)}
+    result = crawl(serve(routes), ADDON, APPLY, IN_ORDER)
+    assert len(result.pages) == 41
+    assert result["saved/trailing-slash"] == 81 - result.requests >= 22
 
 
-def test_a_new_guess_acts_on_queued_requests_without_an_errback(serve):
-    routes = folders(30) | {
-        "/": page("home", *(f"/d{n}/{t}" for n in range(30) for t in ("", "index.html")))
-    }
-    result = crawl(serve(routes), ADDON, IN_ORDER)
-    assert len(result.pages) == 31
-    assert result["saved"] == 61 - result.requests >= 18
-    assert not result.spider.failures
+def test_a_hidden_token_refutes_no_guess(serve):
+    def site(request):
+        n = request.path.split("/")[1]
+        token = f'<input type="hidden" name="t" value="{id(request):x}a1b2c3d4e5">'
+        links = [f"/d{k}/{twin}" for k in range(40) for twin in ("", "index.html")]
+        return page(n or "home", *links * (not n), extra=token)
+
+    result = crawl(serve(site), ADDON, APPLY, IN_ORDER)
+    assert (result.pages.total(), result["confirmed/index-file"]) == (41, 1)
 
 
 @pytest.mark.parametrize(
@@ -101,12 +125,10 @@ def test_a_new_guess_acts_on_queued_requests_without_an_errback(serve):
 def test_www_and_https(guess, other, same):
     def web(url):
         n = int(url.rpartition("/")[2][:-5])
-        links = (
-            [f"{origin}/{n + 1}.html" for origin in ("http://shop.test", other)] if n < 15 else []
-        )
-        return page(f"{n}{'' if same else url}", *links)
+        links = [f"{origin}/{n + 1}.html" for origin in ("http://shop.test", other)]
+        return page(f"{n}{'' if same else url}", *links * (n < 40))
 
-    result = crawl(["http://shop.test/0.html"], ADDON, OFFLINE, web=web)
-    assert len(result.pages) == (16 if same else 31)
+    result = crawl(["http://shop.test/0.html"], ADDON, APPLY, OFFLINE, web=web)
+    assert len(result.pages) == (41 if same else 81)
     assert result[f"sites/shop.test/{guess}"] == ("confirmed" if same else "refuted")
-    assert (result[f"saved/{guess}"] >= 6) == same
+    assert (result[f"saved/{guess}"] >= 20) == same

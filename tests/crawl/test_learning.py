@@ -1,54 +1,26 @@
-import json
+"""What "apply" learns to skip, and what it must not."""
+
 import logging
 import random
-import time
+import re
 import uuid
-from urllib.parse import parse_qsl, urlsplit
+from itertools import count
 
 import pytest
 
-from ..harness import ADDON, IN_ORDER, OFFLINE, crawl, page
-
-APPLY = {"URLCANON_LEARN": "apply"}
-WORDS = "Made of solid oak, with brass fittings and a finish that lasts for years in any weather."
+from ..harness import APPLY, page, redirect
+from .shop import WORDS, grid, item, run, shop
 
 
-def shop(links, render, robots=None):
-    """A site whose home page has ``links``. ``render`` takes a path and parameters."""
-
-    def web(url):
-        parts = urlsplit(url)
-        if parts.path == "/robots.txt":
-            return 200, {}, robots
-        if parts.path == "/":
-            return page("home", *links)
-        return render(parts.path, dict(parse_qsl(parts.query.replace(";", "&"), True)))
-
-    return web
-
-
-def run(web, *settings):
-    return crawl(["http://shop.test/"], ADDON, OFFLINE, IN_ORDER, *(settings or [APPLY]), web=web)
-
-
-def grid(template, pages=30, values="abcd"):
-    return [template.format(n=n, v=v) for n in range(pages) for v in values]
-
-
-def item(path, params):
-    return page(f"item {params.get('id', path)}", extra=WORDS)
-
-
-def noisy_item(path, params):
-    token = uuid.uuid4().hex
-    trail = "".join(
-        f'<a href="/item?id=0&from=a">{random.random()}</a> ' for _ in range(random.randrange(1, 4))
-    )
-    noise = f"""<!-- {token} --><script>var t = {time.time()}</script><input type="hidden" value="{token}">
-        <div class="trace">You visited: {trail}</div><img src="/pixel?{time.time_ns() // 10**6}">
-        <p>At 12:{random.randrange(10, 60)}:{random.randrange(10, 60)}, in 0.{random.randrange(99)} seconds.
-        Request ID: {token}</p><img src="/logout?csrf={token}">"""
-    return page(f"item {params['id']}", extra=WORDS + noise)
+def noisy_item(path, params, clock=count(10)):  # noqa: B008
+    token, now = uuid.uuid4().hex, next(clock)
+    others = random.sample(["lamp", "rake", "shelf", "jar", "hook", "box"], random.randrange(1, 4))
+    seen = "".join(f'<li><a href="/about#{name}">{name}</a></li>' for name in others)
+    noise = f"""<!-- {token} --><script>var id = {params["id"]}, t = "{token}"</script>
+        <input type="hidden" name="x" value="{token}"><img src="/pixel?{1700000000 + now}">
+        <aside class="x"><ul>{seen}</ul></aside><p class="y">Offer: {random.choice(others)}{now % 2 * " sale"}</p>
+        <footer>At 12:{now // 60 % 60:02}:{now % 60:02}, in 0.{now} seconds. Ref {token}</footer>"""
+    return page(f"item {params['id']}", extra=WORDS * 3 + noise)
 
 
 @pytest.mark.parametrize(
@@ -62,19 +34,109 @@ def noisy_item(path, params):
     ],
 )
 def test_a_parameter_that_changes_nothing(template, render):
-    result = run(shop(grid(template), render))
+    result = run(shop(grid(template), render), APPLY)
     assert len(result.pages) == 31
-    assert result["saved/learned"] == 121 - result.pages.total() >= 55
+    assert result["saved/learned"] == 121 + result["repeats"] - result.requests >= 55
+    assert result["repeats"] <= 8 * (render is noisy_item)
     assert not result.spider.failures
+
+
+def by_number(path, params):
+    return page(f"item {re.findall('[0-9]+', path)[0]}", extra=WORDS)
+
+
+@pytest.mark.parametrize(
+    ("spellings", "rule"),
+    [
+        (["/item/{n}", "/en/item/{n}"], "/en/{rest:path} is /{rest}"),
+        (["/uk/item/{n}", "/us/item/{n}"], "/us/{rest:path} is /uk/{rest}"),
+        (["/item/oak-{v}_{n}/", "/item/new-oak-{v}_{n}/"], "/item/{slug}_{id:int}/ is /item/{id}/"),
+        (["/item/{n}-{v}.html", "/item/{n}.html"], "/item/{id:int}-{slug}.html is /item/{id}.html"),
+        (["/q/{n}/how-{v}", "/q/{n}/why-{v}"], "/q/{a2:int}/{slug} is /q/{a2}"),
+        (["/item/{n}", "http://m.shop.test/item/{n}"], "m.shop.test: same site as shop.test"),
+    ],
+)
+def test_rules_beyond_parameters(spellings, rule, caplog):
+    caplog.set_level(logging.INFO)
+    links = [s.format(n=n, v="abcdef"[n % 6]) for s in spellings for n in range(80)]
+    result = run(shop(links, by_number), APPLY)
+    assert (len(result.pages), result["saved"] >= 45) == (81, True)
+    assert re.search(re.escape(rule) + ".*: confirmed", caplog.text)
+
+
+def test_a_token_in_the_path():
+    tokens = [
+        uuid.UUID(int=n * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128).hex for n in range(1, 5)
+    ]
+    links = [f"/s/{token}/item/{n}" for token in tokens for n in range(30)]
+    result = run(shop(links, lambda path, _: page(path.split("/")[-1], extra=WORDS)), APPLY)
+    assert (len(result.pages), result["saved"] >= 55) == (31, True)
+
+
+def test_redirects_that_can_be_foreseen():
+    def render(path, params):
+        return redirect(path.replace("old", "new"), 301) if "old" in path else by_number(path, {})
+
+    result = run(shop([f"/{a}/item/{n}" for a in ("new", "old") for n in range(80)], render), APPLY)
+    assert (len(result.pages), result["saved"] >= 45) == (81, True)
+
+
+def test_an_alias_that_a_page_declares():
+    def render(path, params):
+        if "p" in params:
+            return redirect(f"/post-{params['p']}/", 301)
+        return page(path, extra=f"<link rel='shortlink' href='/?p={path[6:-1]}'>")
+
+    links = [f"/post-{n}/" for n in range(30)] + [f"/?p={n}" for n in range(35)]
+    result = run(shop(links, render), APPLY)
+    assert (len(result.pages), result["saved/shortlink"] >= 18) == (36, True)
+
+
+def test_a_mirror_whose_own_pages_the_original_links_to():
+    def render(path, params):
+        _, language, name = path.split("/")
+        is_translated = len(name) % 2 and name[0] in "aeiou"
+        links = [f"../{other}/{name}" for other in ("en", "de")[: 1 + bool(is_translated)]]
+        return page(f"{name} {language * bool(is_translated)}", *links, extra=WORDS)
+
+    names = [letter * size for size in range(1, 5) for letter in "bcdfghjklmnpqrstvwxzaeiou"]
+    result = run(shop([f"/{a}/{name}" for a in ("en", "de") for name in names], render), APPLY)
+    assert (len(result.pages), result["saved"] >= 50) == (1 + 100 + 10, True)
 
 
 def test_noise_on_one_path_picks_the_page_on_another():
     def render(path, params):
         return page(f"{path} {params['id']} {params['v'] if path == '/b' else ''}", extra=WORDS)
 
-    result = run(shop(grid("/a?id={n}&v={v}") + grid("/b?id={n}&v={v}"), render))
+    result = run(shop(grid("/a?id={n}&v={v}") + grid("/b?id={n}&v={v}"), render), APPLY)
     assert len(result.pages) == 1 + 30 + 120
     assert result["saved"] >= 55
+
+
+@pytest.mark.parametrize("product", ["/p{n}", "/item/{n}", "/item/oak-{n}-box/"])
+def test_a_rule_is_no_wider_than_its_evidence(product, caplog):
+    caplog.set_level(logging.INFO)
+
+    def render(path, params):
+        if path == "/search":
+            return page(f"from {params.get('from')}", extra=WORDS)
+        last = ["/search", "/search?from=20", "/search?from=40"] * ("29" in path)
+        return page(path, *last, extra=WORDS)
+
+    result = run(shop(grid(product + "?from={v}"), render), APPLY)
+    assert (len(result.pages), result["saved"] >= 55) == (34, True)
+    assert "drop from on /*" not in caplog.text
+
+
+def test_a_parameter_that_has_mattered_comes_in_by_no_back_door():
+    def render(path, params):
+        is_cheaper = int(path[3:]) % 40 == 4 and "from" in params
+        return page(f"{path} costs {1 if is_cheaper else 9}", extra=WORDS)
+
+    links = [f"/p/{n}{query}" for n in range(5) for query in ("?from=b", "")]
+    links += [f"/p/{n}{query}" for n in range(5, 200) for query in ("?from=a", "")]
+    result = run(shop(links, render), APPLY)
+    assert (len(result.pages), result["saved"]) == (1 + 200 + 5, 0)
 
 
 @pytest.mark.parametrize(
@@ -84,8 +146,14 @@ def test_noise_on_one_path_picks_the_page_on_another():
         '<a href="/more{v}">more</a>',
         '<a href="/item?id={n}{v}000&amp;v=1">more</a>',
         '<img src="/img/{v}123456789abcdef0123456789abcdef.png">',
+        '<img src="/photo?v={v}">',
         '<script type="application/ld+json">{{"offer": {v}}}</script>',
-        '<span data-price="{v}.50"></span>',
+        '<script>window.__STATE__ = {{"sku": {v}}}</script>',
+        '<div data-sku="{v}"></div>',
+        '<div data-sku="{v}f3a9c2b7d4e6f1a8b5c"></div>',
+        '<meta itemprop="sku" content="{v}">',
+        '<input type="hidden" name="sku" value="{v}">',
+        '<input type="hidden" name="v" value="{v}">',
         "<p>Departs at 1{v}:07, arrives 1{v}:22</p>",
         "<p>Your code is {v}f3a9c2b7d4e6f1a8b5c</p>",
     ],
@@ -93,13 +161,11 @@ def test_noise_on_one_path_picks_the_page_on_another():
 def test_one_small_difference_makes_another_page(difference):
     def render(path, params):
         small = path == "/item" and len(params["id"]) < 3
-        return page(
-            "item",
-            extra=f"{WORDS} {params.get('id')} "
-            + difference.format(n=params.get("id"), v=params.get("v")) * small,
-        )
+        extra = difference.format(n=params.get("id"), v=params.get("v")) * small
+        return page("item", extra=f"{WORDS} {params.get('id')} {extra}")
 
-    assert run(shop(grid("/item?id={n}&v={v}", values="123"), render))["saved"] == 0
+    result = run(shop(grid("/item?id={n}&v={v}", values="123"), render), APPLY)
+    assert (result["saved"], result["repeats"] <= 4) == (0, True)
 
 
 def test_a_value_that_equals_leaving_it_out():
@@ -108,24 +174,22 @@ def test_a_value_that_equals_leaving_it_out():
 
     links = [f"/list?id={n}{page}" for page in ("", "&page=1") for n in range(40)]
     links += [f"/list?id={n}{page}" for n in range(40, 80) for page in ("", "&page=2", "&page=1")]
-    result = run(shop(links, render))
+    result = run(shop(links, render), APPLY)
     assert len(result.pages) == 1 + 80 + 40
-    assert result["saved"] >= 15
+    assert result["saved"] >= 45
 
 
 def test_a_parameter_that_matters_only_beside_a_value_of_another(caplog):
     caplog.set_level(logging.INFO)
 
     def render(path, params):
-        return page(
-            f"{params['id']} {params['do']} {params['sort'] * (params['do'] == 'list')}",
-            extra=WORDS,
-        )
+        order = params["sort"] * (params["do"] == "list")
+        return page(f"{params['id']} {params['do']} {order}", extra=WORDS)
 
     links = [
         f"/w?id={n}&do={do}&sort={v}" for n in range(30) for do in ("show", "list") for v in "abc"
     ]
-    result = run(shop(links, render))
+    result = run(shop(links, render), APPLY)
     assert len(result.pages) == 1 + 30 + 90
     assert result["saved"] >= 30
     assert "drop sort on /w beside do=show: confirmed" in caplog.text
@@ -137,106 +201,91 @@ def test_a_case_not_yet_tested_is_checked():
 
     links = grid("/i?id={n}&v={v}", 60)
     links[200:200] = ["/i?id=1&v=a&print=1", "/i?id=1&v=b&print=1"]
-    assert len(run(shop(links, render)).pages) == 1 + 60 + 2
+    assert len(run(shop(links, render), APPLY).pages) == 1 + 60 + 2
 
 
-def test_a_parameter_that_starts_to_matter():
+def test_a_parameter_that_starts_to_matter(caplog):
+    caplog.set_level(logging.INFO)
+
     def render(path, params):
-        return page(f"item {params['id']} {params['v'] * (int(params['id']) >= 200)}", extra=WORDS)
+        price = params["v"] * (int(params["id"]) >= 300)
+        return page(f"item {params['id']}", extra=f"{WORDS}<div class='price'>9{price}</div>")
 
-    result = run(shop(grid("/item?id={n}&v={v}", 230, "ab"), render))
-    assert len(result.pages) == 1 + 200 + 60
+    result = run(shop(grid("/item?id={n}&v={v}", 330, "ab"), render), APPLY)
+    assert len({response.body for response in result.spider.responses}) == 1 + 300 + 60
     assert result["released"] > 100
-    assert result["refuted/learned"] >= 1
+    assert "drop v on /item: refuted by text in div.price" in caplog.text
+    assert "/item?id=***&v=a != http://shop.test/item?id=***&v=b" in caplog.text
+
+
+@pytest.mark.parametrize("change", ["new prices", "deleted"])
+def test_a_page_that_changed_refutes_nothing(change):
+    hits = count()
+
+    def render(path, params):
+        is_late = next(hits) > 260
+        if is_late and change == "deleted" and int(params["id"]) % 2:
+            return None
+        price = 7 if is_late and change == "new prices" else 9
+        return page(f"item {params['id']}", extra=f"{WORDS}<b>{price}.99</b>")
+
+    links = [f"/item?id={n}&from={v}" for v in "abcd" for n in range(240)]
+    result = run(shop(links, render), APPLY)
+    assert (result["refuted/learned"], result["saved"] > 550) == (0, True)
 
 
 @pytest.mark.parametrize(
     "miss",
     [
         (404, {}, "<p>Gone</p>"),
-        page("Sorry", extra=f"That page was not found. {WORDS}"),
-        page("Search", extra=f"No results. {WORDS}"),
+        page("Ei löytynyt", extra=WORDS),
+        page("Log in", extra='<input type="password">'),
         (200, {}, '<div id="app"></div><script src="/app.js"></script>'),
     ],
 )
-def test_blank_pages_confirm_nothing(miss):
+def test_one_page_for_many_values_confirms_nothing(miss):
     def render(path, params):
         return page("found", extra=WORDS) if params["word"] == "77" else miss
 
-    result = run(shop([f"/find?word={n}" for n in range(100)], render))
+    result = run(shop([f"/find?word={n}" for n in range(100)], render), APPLY)
     assert (result.pages["found"], result["saved"]) == (1, 0)
 
 
-def test_one_page_for_many_ids_is_a_miss_in_any_language():
+def test_a_login_form_is_one_page_whichever_way_leads_back():
     def render(path, params):
-        return page("found" if params["id"] == "77" else "Ei löytynyt", extra=WORDS)
+        if path == "/login":
+            return page(
+                "login",
+                extra=f'<input type="password"><input name="to" value="/login?next={params["next"]}">',
+            )
+        return page(path, f"/login?next={path}", extra=WORDS)
 
-    assert run(shop([f"/item?id={n}" for n in range(100)], render)).pages["found"] == 1
+    result = run(shop([f"/item/{n}" for n in range(100)], render), APPLY)
+    assert (len(result.pages), result["saved"] >= 65) == (102, True)
 
 
 def test_a_value_that_links_carry_to_where_it_matters():
     def render(path, params):
         if path == "/hub":
-            return page(
-                f"hub {params['id']}", f"/text?id={params['id']}&lang={params['lang']}", extra=WORDS
-            )
+            link = f"/text?id={params['id']}&lang={params['lang']}"
+            return page(f"hub {params['id']}", link, extra=WORDS)
         return page(f"text {params['id']} {params['lang']}", extra=WORDS)
 
-    assert len(run(shop(grid("/hub?id={n}&lang={v}"), render)).pages) == 1 + 30 + 120
+    assert len(run(shop(grid("/hub?id={n}&lang={v}"), render), APPLY).pages) == 1 + 30 + 120
 
 
-def test_hints_speed_learning_up_and_prove_nothing():
-    def canonical(path, params, matters=False):
-        body = page(f"item {params['id']} {params['v'] * matters}", extra=WORDS)[2]
-        return (
-            200,
-            {},
-            body.replace(
-                "<body>", f'<head><link rel="canonical" href="/i?id={params["id"]}"></head><body>'
-            ),
-        )
+def test_a_canonical_link_proves_nothing():
+    def render(path, params):
+        canonical = f'<link rel="canonical" href="/list/{path[6:]}">'
+        number = params.get("page", "1") if int(path[6:]) >= 20 else ""
+        return page(f"{path} {number}", extra=WORDS + canonical)
 
-    links, robots = grid("/i?id={n}&v={v}", values="ab"), "User-agent: *\nClean-param: x&v /i"
-    obey = APPLY | {"ROBOTSTXT_OBEY": True}
-    unhinted = run(shop(links, item))["saved"]
-    assert run(shop(links, canonical))["saved"] > unhinted > 0
-    assert run(shop(links, item, robots), obey)["saved"] > unhinted
-    assert len(run(shop(links, lambda *args: canonical(*args, True), robots), obey).pages) == 61
+    links = [f"/list/{n}{query}" for query in ("?page=2", "") for n in range(40)]
+    assert len(run(shop(links, render), APPLY).pages) == 1 + 20 + 40
 
 
-def test_suggest_then_keep_then_edit(tmp_path, caplog):
-    caplog.set_level(logging.INFO)
-    path = tmp_path / "rules.json"
-    web, file = shop(grid("/item?id={n}&from={v}"), item), {"URLCANON_RULES_FILE": str(path)}
-    assert run(web, {"URLCANON_LEARN": "off"})["saved"] == 0
-    for _ in range(2):
-        assert run(web, file, {"URLCANON_LEARN": "suggest"}).pages.total() == 121
-    assert 'drop from on /item: confirmed by 90 pairs, "apply" would have saved 90' in caplog.text
-    saved = json.loads(path.read_text())
-    (rule,) = saved["rules"]
-    assert (saved["format"], rule["site"], rule["path"], rule["param"]) == (
-        1,
-        "shop.test",
-        "/item",
-        "from",
-    )
-    assert len(rule["example"]) == 2
-
-    result = run(web, file)
-    assert (len(result.pages), result["saved"] > 65) == (31, True)
-
-    rule |= {"enabled": False, "note": "mine"}
-    path.write_text(json.dumps(saved))
-    assert run(web, file)["saved"] == 0
-    run(web, file, APPLY)
-    assert json.loads(path.read_text())["rules"][0] == rule
-
-
-def test_a_kept_rule_that_no_longer_holds_is_withdrawn(tmp_path):
-    path = tmp_path / "rules.json"
-    path.write_text(json.dumps({"format": 1, "rules": [{"site": "shop.test", "param": "id"}]}))
-    result = run(
-        shop(grid("/item?id={n}", values="a"), item), APPLY, {"URLCANON_RULES_FILE": str(path)}
-    )
-    assert len(result.pages) == 31
-    assert json.loads(path.read_text())["rules"][0]["enabled"] is False
+def test_keep_params_and_learning_off():
+    web = shop(grid("/item?id={n}&from={v}"), item)
+    assert run(web, APPLY, {"URLCANON_KEEP_PARAMS": "from"})["saved"] == 0
+    off = run(web, {"URLCANON_LEARN": "off"})
+    assert (off.pages.total(), off["postponed"]) == (121, 0)

@@ -132,7 +132,7 @@ def test_a_rules_hooks_see_every_link(serve):
     )
     seen = []
     crawl(serve({"*": page("p", "/p#a", "/p#b")}), ADDON, spider=spider, seen=seen)
-    assert seen == [("p#b", 2)]
+    assert seen == [("p#b", 1)]
 
 
 def test_without_the_addon_it_leaves_nothing_out(serve):

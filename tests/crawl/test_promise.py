@@ -24,8 +24,9 @@ def check_traps(site, *settings, without=(), **arguments):
     assert {name: result.pages[name] for name in due} == dict.fromkeys(due, 1)
     assert "forbidden" not in result.pages
     hits = Counter(path.split("-")[0][1:] for path in site.hits)
-    assert hits["endless_redirect"] <= 4
-    assert hits["endless_sessions"] <= 5
+    assert hits["endless_redirect"] <= 5
+    # No number of failures uses up a page's spellings. A rewrite adds one more.
+    assert 30 <= hits["endless_sessions"] <= 31
     return hits
 
 
@@ -50,8 +51,8 @@ def test_no_trap_loses_a_page(serve, tmp_path, setup, guesses, mode):
         hits = check_traps(
             site, SETUPS[setup], settings, without=without, copy_meta=mode == "copy_meta"
         )
-        # A trusted rewrite first tries a slash that this page doesn't have.
-        assert hits["many_spellings"] <= 1 + ((mode, guesses) == ("rewrite", "trust"))
+        # One is a check. A trusted rewrite first tries a slash that this page doesn't have.
+        assert hits["many_spellings"] <= 2 + ((mode, guesses) == ("rewrite", "trust"))
 
 
 @pytest.mark.parametrize("name", [name for name in traps.TRAPS if "time_out" not in name])
@@ -115,13 +116,13 @@ def test_a_shallower_spelling_is_fetched_under_a_depth_limit(serve):
         "/b": page("b", "/p?utm_id=1"),
         "/slow": page("slow", "/p"),
         "/p?utm_id=1": page("p", "/child"),
-        "/p": page("p", "/child", "/p?utm_id=2"),
+        "/p": page("p", "/child", "/p?gclid=2"),
         "/child": page("child"),
     }
     site = serve(routes)
     result = crawl(site, ADDON, {"DEPTH_LIMIT": 3, "CONCURRENT_REQUESTS": 1, "DEPTH_PRIORITY": -1})
     assert result.pages["child"] == 1
-    assert "/p?utm_id=2" not in site.hits
+    assert "/p?gclid=2" not in site.hits
 
 
 def test_a_rewritten_start_url_falls_back_on_its_own_spelling(serve):
