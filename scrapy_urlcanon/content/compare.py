@@ -137,6 +137,13 @@ class Comparer:
                 links.add(_resolved(base, target))
         return links
 
+    def has_links_of_a_twin(self, page: Page, others: list[Page]) -> bool:
+        """Whether one of ``others`` is the same page, and links to the very same URLs."""
+        twin = next((one for one in others if (one.original or one) is page.original), None)
+        if twin is None or (page.kind == "html" and not (page.has_body and twin.has_body)):
+            return False
+        return self.links(page) == self.links(twin)
+
     def is_blank(self, page: Page) -> bool:
         """Whether a page shows nothing, like ``{"hits": []}`` or a shell that scripts fill in."""
         if not page.has_body:

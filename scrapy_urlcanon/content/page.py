@@ -14,6 +14,7 @@ MAX_PARSED_BODY = 2 * 1024 * 1024
 KEPT_BYTES = 256 * 1024 * 1024
 
 _LONGEST_HEADING = 500
+_MAX_SCOPES = 32
 _TAG = re.compile(rb"<[^>]*(?:>|\Z)")
 
 
@@ -23,6 +24,8 @@ class BodyFile:
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
         self._written = 0
+        #: How many pages there have been.
+        self.count = 0
 
     def write(self, body: bytes) -> int | None:
         """Returns the position for ``read``, or None where the disk is full."""
@@ -54,7 +57,7 @@ class Page:
 
     __slots__ = (
         "_bodies", "_position", "_size", "digest", "encoding", "exact_url", "heading", "is_unclear", "kind",
-        "look_alike", "original", "page_url", "text_digest", "receivers", "url",
+        "look_alike", "original", "page_url", "text_digest", "given_to", "number", "url",
     )  # fmt: skip
 
     def __init__(self, url: str, body: bytes, kind: Kind, encoding: str, bodies: BodyFile) -> None:
@@ -70,8 +73,10 @@ class Page:
         self.original: Page | None = None
         #: The first page that had the same visible text, or None where this is the first.
         self.look_alike: Page | None = None
-        #: On an original: the callbacks that have been given its content.
-        self.receivers: tuple[str, ...] = ()
+        #: On an original: the callbacks, and the first scopes, that have been given its content.
+        self.given_to: tuple[str, ...] = ()
+        #: Later pages have higher numbers.
+        self.number = bodies.count = bodies.count + 1
         #: Set where a difference from other pages proves nothing, as when the page was deleted.
         self.is_unclear = False
         #: The Comparer's digest of the visible text, with the version of the noise that it left out.
@@ -80,6 +85,12 @@ class Page:
         self._size = len(body)
         parsable = kind != "other" and len(body) <= MAX_PARSED_BODY
         self._position = bodies.write(body) if parsable else None
+
+    def give_to(self, receiver: str, scope: str) -> None:
+        if receiver not in self.given_to:
+            self.given_to += (receiver,)
+        if scope not in self.given_to and len(self.given_to) < _MAX_SCOPES:
+            self.given_to += (scope,)
 
     @property
     def has_body(self) -> bool:

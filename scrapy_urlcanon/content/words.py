@@ -6,6 +6,7 @@ _WORD = re.compile(r"(?:[\w+/.-]|(?<=[0-9])[:,](?=[0-9]))++=*+")
 _URL_WORD = re.compile(r"[\w.-]++=?")
 _LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]{8,}")
 _MIXED = re.compile(r"[0-9][A-Za-z]++[0-9]|[A-Za-z][0-9]++[A-Za-z]|[0-9]{9}|[a-z][A-Z]{2}|.{24}")
+_SWITCH = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 _NUMBER = re.compile(r"[0-9][0-9.,/+-]*+[A-Za-z]{0,2}\.?")
 _TIME = re.compile(r"[0-9]:[0-9]")
 
@@ -16,7 +17,10 @@ def words_of(text: str, is_url: bool) -> list[str]:
 
 def is_token(word: str) -> bool:
     """Whether a program made it up, as with ``9f86d081884c7d65`` or a Unix time."""
-    return any(map(_MIXED.search, _LETTERS_AND_DIGITS.findall(word)))
+    if len(word) < 8:
+        return False
+    is_mixed = any(map(_MIXED.search, _LETTERS_AND_DIGITS.findall(word)))
+    return is_mixed or 4 * len(_SWITCH.findall(word)) >= max(len(word), 12)
 
 
 def shape_of(word: str) -> str:

@@ -34,8 +34,9 @@ def body_of(response: Response) -> Body | None:
     if not data:
         return None
     if isinstance(response, HtmlResponse | JsonResponse):
-        kind = "html" if isinstance(response, HtmlResponse) else "json"
-        return Body(data, kind, response.encoding)  # type: ignore[arg-type]
+        return Body(
+            data, "html" if isinstance(response, HtmlResponse) else "json", response.encoding
+        )
     return Body(data, "other")
 
 
@@ -147,7 +148,10 @@ class Responses:
             outcome = Outcome()
             if response.request is request and request.callback is callback:
                 request.callback = own
-                outcome = await settle()
+                try:
+                    outcome = await settle()
+                except Exception:  # No fault of ours may cost the spider a page.
+                    logger.exception("Can't compare a page with the earlier ones.")
             if not outcome.deliver:
                 return None
             assert self._crawler.spider is not None

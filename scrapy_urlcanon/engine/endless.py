@@ -10,6 +10,7 @@ from ..content.page import Page
 from ..content.signature import LINK
 from ..content.words import shape_of, words_of
 from ..store.recent import Recent
+from .visit import Visit
 
 #: How many such duplicates a site must have given before the next ones are left out.
 PROOFS = 10
@@ -30,13 +31,15 @@ class EndlessCopies:
         self._comparer = comparer
         self._proofs: Recent[str, int] = Recent(2000)
 
-    def is_copy(self, domain: str, page: Page) -> bool:
+    def is_copy(self, visit: Visit, page: Page) -> bool:
         """Whether to leave out a duplicate page, and with it the links that only it has."""
         first = page.original or page.look_alike
-        if first is None or not (self._has_fresh_tokens(page) or self._has_grown(first, page)):
+        if first is None or visit.scope not in first.given_to:
             return False
-        proofs = (self._proofs.get(domain) or 0) + 1
-        self._proofs.put(domain, proofs)
+        if not self._has_fresh_tokens(page) and not self._has_grown(first, page):
+            return False
+        proofs = (self._proofs.get(visit.domain) or 0) + 1
+        self._proofs.put(visit.domain, proofs)
         return proofs > PROOFS
 
     def _has_fresh_tokens(self, page: Page) -> bool:

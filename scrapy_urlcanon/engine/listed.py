@@ -20,16 +20,11 @@ from ..url.rewrites import DropParam
 from ..url.rule import Rule
 from ..url.sites import address_of
 from .pages import PageState, PageTable
-from .visit import FETCH, Decision, Drop, Visit, Wait
+from .visit import FETCH, Decision, Drop, Visit, Wait, kept_topic
 
 #: Once a name has passed this many checks on a site, it takes more values on a path to check again.
 FREE_CHECKS = 12
 _UNCLEAR_CHECKS = 3
-
-
-def kept_topic(domain: str, name: str = "") -> str:
-    """Where requests are kept that a rule of a domain has dropped."""
-    return f"kept {domain} {name}"
 
 
 class ListedNames:

@@ -48,8 +48,10 @@ class CrawlMemory:
             visit.rules, visit.twin = [evidence], self._pages.page(key)
         return key
 
-    def is_in_rotation(self, visit: Visit) -> bool:
-        return (_url_key(visit, visit.exact_url)[0] + self._file.crawl_number) % ROTATION == 0
+    def check_is_due(self, visit: Visit) -> bool:
+        """Until a first check has passed on its site, and then whenever it is the URL's turn."""
+        turn = (_url_key(visit, visit.exact_url)[0] + self._file.crawl_number) % ROTATION
+        return turn == 0 or not visit.rules[0].confirmations
 
     def on_fetched(self, visit: Visit, page: Page, is_repeat: bool) -> None:
         key = _url_key(visit, visit.exact_url)

@@ -12,8 +12,10 @@ from ..content.differences import Place
 from ..content.duplicates import DuplicateFinder
 from ..content.page import Page
 from ..content.signature import LINK, TEXT, list_around
+from ..learn.site import Twin
 from ..store.recent import Recent
 from ..url.sites import address_of
+from .visit import Visit
 
 #: For each site: how many repeats there may be in all, and how many of them may find no change.
 #: Both rise by one for every PAGES_PER_REPEAT pages that had a doubt.
@@ -77,11 +79,34 @@ class Repeats:
             self._sites.put(address, site := _Site())
         return site
 
-    def has_budget(self, page: Page) -> bool:
-        """Whether the page's site has repeats left. Call it once for each page with a doubt."""
+    def doubt(self, visit: Visit, page: Page) -> Doubt | None:
+        """None unless fetching an earlier page again may show that it is this one."""
+        if visit.twin:
+            is_decisive = not visit.is_listed_check and not visit.rules[0].refuting
+            doubt = Doubt(visit.domain, visit.scope, visit.twin, page, "rule", is_decisive)
+        elif twin := self._likeliest_twin(visit, page):
+            doubt = Doubt(visit.domain, visit.scope, twin.page, page, twin.kind, twin.is_decisive)
+        else:
+            return None
+        # A repeat is sent with this request's headers, which are for this host alone.
+        if address_of(doubt.twin.url) == address_of(page.url):
+            self.plan(doubt)
+        return doubt if doubt.to_repeat else None
+
+    def _likeliest_twin(self, visit: Visit, page: Page) -> Twin | None:
+        earlier = self._finder.with_same_heading(visit.domain, page)
+        if not (earlier and visit.learner and visit.sample and page.has_body):
+            return None
         site = self._site(page)
         site.doubts += 1
-        return self._has_budget(site)
+        if not self._has_budget(site) and visit.sample.twin_chance < 0.5:
+            return None
+        look_alikes = self._finder.look_alikes(visit.domain, page)
+        if any(self._comparer.compare(one, page).result is Result.SAME for one in look_alikes):
+            return None
+        heading = self._comparer.heading(page)
+        twin = visit.learner.likeliest_twin(visit.sample, look_alikes or earlier, heading)
+        return twin and twin._replace(kind=twin.kind + " with the same text" * bool(look_alikes))
 
     @staticmethod
     def _has_budget(site: _Site) -> bool:

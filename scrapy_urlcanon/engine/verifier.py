@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from ..content.aliases import links_to_variant
 from ..content.compare import Comparer, Result
 from ..content.page import Page
+from ..learn.pairs import Finding
 from ..learn.sample import Sample
-from ..learn.site import Finding
 from ..rules.book import NO_RULE, RuleBook
 from ..rules.evidence import SHORTLINK, Evidence, Source, Status
 from ..store.flags import digest
@@ -15,7 +15,10 @@ from ..url.rule import Rule
 from ..url.sites import address_of
 from .checks import are_tested, circumstances, is_drawn, note_tested
 from .pages import PageState, PageTable
-from .visit import Visit
+from .visit import Drop, Visit, kept_topic
+
+#: With no limit, checks that lead to more skips could keep a crawl alive.
+LAST_CHECKS = 2
 
 
 class RuleVerifier:
@@ -39,6 +42,7 @@ class RuleVerifier:
         self._comparer = comparer
         self._skipping = skipping
         self._seed = seed
+        self._unchecked: dict[Evidence, None] = {}
 
     def _key(self, domain: str, scope: str, reduced: str) -> bytes:
         return digest(f"{self._book.withdrawals(domain)} {scope}{reduced}")
@@ -106,45 +110,88 @@ class RuleVerifier:
         return all(evidence.source in self._skipping for evidence in visit.rules)
 
     def check_is_due(self, visit: Visit) -> bool:
-        """By chance, in circumstances in which a rule is untested, or as the last check."""
+        """By chance, or in circumstances in which a rule is untested."""
         return any(
-            visit.is_last_check
-            or is_drawn(evidence, visit.page_url, self._seed)
+            is_drawn(evidence, visit.page_url, self._seed)
             or not are_tested(evidence, circumstances(evidence.rule, visit.page_url, visit.twin))
             for evidence in visit.rules
             if not evidence.is_pinned
         )
 
-    def count_skip(self, visit: Visit) -> None:
+    def skip(self, visit: Visit) -> Drop:
+        """A site's newest pages are the likeliest to break a rule, so their twins are kept apart."""
+        self._count_skip(visit)
+        evidence, topic = visit.rules[0], kept_topic(visit.domain)
+        evidence.saved += 1
+        if visit.twin and visit.twin.number >= evidence.newest_twin and not evidence.is_pinned:
+            evidence.newest_twin = visit.twin.number
+            evidence.newest_topic = topic = kept_topic(visit.domain, evidence.key.hex())
+            self._unchecked[evidence] = None
+        return Drop(evidence.name, str(evidence.rule), topic, is_inferred=True)
+
+    def last_checks(self) -> list[str]:
+        """The topics of the rules whose newest skip is unchecked."""
+        due = [
+            evidence
+            for evidence in self._unchecked
+            if evidence.saved
+            and evidence.last_checks < LAST_CHECKS
+            and evidence.rule.rewrite != SHORTLINK  # Each page names its own.
+        ]
+        self._unchecked.clear()
+        for evidence in due:
+            evidence.last_checks += 1
+            evidence.saved -= 1
+        return [evidence.newest_topic for evidence in due]
+
+    @staticmethod
+    def _count_skip(visit: Visit) -> None:
         for evidence in visit.rules:
             evidence.skips += 1
-            evidence.unchecked += 1
 
-    def on_answer(self, visit: Visit, page: Page) -> None:
+    def count_skippable(self, visit: Visit, is_new: bool) -> None:
+        """Count a request that was fetched, and that "apply" would have skipped."""
+        self._count_skip(visit)
+        visit.rules[0].skippable += 1
+        visit.rules[0].missed += is_new
+
+    def on_answer(self, visit: Visit, page: Page, is_new: bool) -> None:
         """Weigh the page of a request that had a twin."""
+        if visit.is_skippable:
+            self.count_skippable(visit, is_new)
         twin = visit.twin
         if twin is None:
             return
         if (twin.original or twin) is (page.original or page):
-            self.uphold(visit)
+            self._uphold(visit)
         elif not (twin.is_unclear or page.is_unclear):
             comparison = self._comparer.compare(twin, page)
             if comparison.result is Result.DIFFERENT:
-                self.overturn(visit, comparison.where)
+                self._overturn(visit, comparison.where)
             elif comparison.result is Result.SAME:
-                self.uphold(visit)
+                self._uphold(visit)
 
-    def uphold(self, visit: Visit) -> None:
+    def on_redirect(self, visit: Visit, page_url: str, is_followed: bool) -> None:
+        """Weigh the redirect of a request that had a twin."""
+        is_twin = self._book.reduce(page_url)[0] == self._book.reduce(visit.page_url)[0]
+        is_new = is_followed and not is_twin
+        if visit.is_skippable:
+            self.count_skippable(visit, is_new)
+        if is_new:
+            self._overturn(visit, "a redirect to another page")
+        else:
+            self._uphold(visit)
+
+    def _uphold(self, visit: Visit) -> None:
         """Take that nothing would have been lost by skipping the request."""
         for evidence in visit.rules:
             if visit.twin:
                 evidence.confirmations += 1
                 evidence.add_confirming(visit.twin.url, visit.exact_url)
             if visit.is_check:
-                evidence.unchecked = 0
                 note_tested(evidence, circumstances(evidence.rule, visit.page_url, visit.twin))
 
-    def overturn(self, visit: Visit, where: str) -> None:
+    def _overturn(self, visit: Visit, where: str) -> None:
         """Take that the request gave another page than its twin.
 
         Where it rested on several rules, those with far less evidence than the best are to blame,

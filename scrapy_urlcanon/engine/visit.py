@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..content.page import Kind, Page
 from ..learn.sample import Sample
 from ..learn.site import SiteLearner
-from ..rules.evidence import Evidence
+from ..rules.evidence import Evidence, Source
 
 #: Postponed requests wait at levels 1 to this. The higher the level, the later they are fetched.
 LAST_LEVEL = 5
@@ -58,6 +58,10 @@ class Visit:
     is_guessed: bool = False
     has_ended: bool = False
 
+    @property
+    def is_listed_check(self) -> bool:
+        return bool(self.rules) and self.rules[0].source is Source.LISTED
+
 
 class Fetch:
     """Send the request."""
@@ -79,12 +83,19 @@ class Postpone(NamedTuple):
     """Ask again once the requests of all lower levels are gone."""
 
     level: int
+    #: The rule behind it, or other words that say why.
+    reason: str
 
 
 class Wait(NamedTuple):
     """Ask again once the request that has claimed ``key`` has ended."""
 
     key: bytes
+
+
+def kept_topic(domain: str | None, name: str = "") -> str:
+    """Where requests are kept that a domain's rules have dropped. None gives what all start with."""
+    return "kept " if domain is None else f"kept {domain} {name}"
 
 
 Decision = Fetch | Drop | Postpone | Wait

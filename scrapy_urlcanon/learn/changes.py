@@ -16,6 +16,9 @@ MAX_CHANGES = 4
 _MAX_CONDITIONS = 4
 
 
+Label = tuple[str | int, ...]
+
+
 class Candidate(NamedTuple):
     """A rule that would ignore a change."""
 
@@ -31,11 +34,20 @@ class Change(NamedTuple):
 
     #: What changes, wherever it does: ("param", "from"), ("segment", 0) or ("guess", "www").
     #: The first is the most general, and the others name the values too.
-    labels: tuple[tuple[str | int, ...], ...]
+    labels: tuple[Label, ...]
     #: From the widest rule to the narrowest. Empty where no rule could ignore the change.
     candidates: tuple[Candidate, ...]
     #: The values on both sides. One that is absent is left out.
     values: tuple[str, ...] = ()
+
+    @property
+    def is_guess(self) -> bool:
+        return self.labels[0][0] == "guess"
+
+    @property
+    def is_between_mirrors(self) -> bool:
+        """Whether one word of the path stands for another, as with /de/faq and /en/faq."""
+        return self.labels[0][0] == "segment" and len(self.labels) > 1
 
 
 UNRELATED = Change((("unrelated",),), ())

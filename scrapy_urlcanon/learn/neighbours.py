@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from ..url.parts import split_key
 from ..url.query import name_and_value, read
-from .changes import Change
+from .changes import Change, Label
 from .paths import id_in
 from .sample import Sample
-
-Label = tuple[str | int, ...]
 
 _PER_KEY = 12
 _MAX_LABELS = 2000
@@ -59,8 +57,9 @@ class Neighbours:
         for key in self._keys(sample):
             self._file(key, sample)
 
-    def add_alias(self, sample: Sample, url: str) -> None:
-        self._file(hash((sample.scope, "alias", url)), sample)
+    def add_aliases(self, sample: Sample) -> None:
+        for _, url in sample.aliases:
+            self._file(hash((sample.scope, "alias", url)), sample)
 
     def _file(self, key: int, sample: Sample) -> None:
         samples = self._by_key.setdefault(key, [])

@@ -9,7 +9,9 @@ from ..url.rewrites import SamePath
 from .shapes import segment_shape
 
 _ID_LAST = re.compile(r"(?P<slug>.+)(?P<mark>[-_.])(?P<id>[0-9]+)(?P<end>\.[a-z]{1,5}|)")
-_ID_FIRST = re.compile(r"(?P<id>[0-9]+)(?P<mark>[-_.])(?P<slug>.+?)(?P<end>\.[a-z]{1,5}|)")
+_ID_FIRST = re.compile(
+    r"(?P<id>[0-9]+)(?P<mark>[-_]|\.(?![a-z]{1,5}$))(?P<slug>.+?)(?P<end>\.[a-z]{1,5}|)"
+)
 _REST = "{rest:path}"
 
 
@@ -37,6 +39,8 @@ def path_rewrites(a: str, b: str, as_given: bool = False) -> PathRewrites | None
 
     The longer path is rewritten to the shorter one or, with ``as_given``, ``a`` to ``b``.
     """
+    if "*" in a + b:  # No rule can name it.
+        return None
     source, target = sorted((a, b), key=lambda path: (path.count("/"), len(path), path))[::-1]
     if as_given and a.count("/") >= b.count("/"):
         source, target = a, b

@@ -39,6 +39,21 @@ class Tally:
     carried_to: set[str] = field(default_factory=set)
     counter_example: SamplePair | None = None
 
+    def count_same(
+        self, candidate: Candidate, change: Change, content: object, pair: SamplePair
+    ) -> bool:
+        """Returns whether the pair's content is one more confirmation."""
+        self.same += 1
+        if self.counter_example:
+            return False
+        if len(self.instances) < SPREAD and candidate.instance is not None:
+            self.instances.add(candidate.instance)
+        if len(self.values) < SPREAD:
+            self.values.update(change.values)
+        if len(self.pages) >= RULE_CONFIRMATIONS or not candidate.can_confirm:
+            return False
+        return self.pages.setdefault(content, pair) is pair
+
 
 class Tallies:
     """Counts pairs for one site, and says which rules they bear out."""
@@ -57,6 +72,12 @@ class Tallies:
                 self._tallies.put(candidate.rule, tally := Tally())
             yield candidate, tally
 
+    def count_look(self, change: Change, alike: bool) -> None:
+        for candidate, tally in self.of(change):
+            if not (candidate.rule.needs_pages and change.is_between_mirrors):
+                tally.alike += alike
+                tally.unlike += not alike
+
     def chance_alike(self, change: Change) -> float:
         """How likely two URLs that differ in this change alone are to give the same text.
 
@@ -64,16 +85,12 @@ class Tallies:
         """
         if not change.candidates:
             return 0.0
-        is_guess = change.labels[0][0] == "guess" and change.labels[0][1] not in ("www", "https")
+        is_guess = change.is_guess and change.labels[0][1] not in ("www", "https")
         chance = _GUESS_CHANCE if is_guess else _UNKNOWN_CHANCE
         counted = 0, 0
         for candidate in change.candidates:
-            tally = (
-                None
-                if candidate.rule.needs_pages and candidate.instance is not None
-                else self._tallies.get(candidate.rule)
-            )
-            if tally and (tally.alike, tally.unlike) != counted:
+            tally = self._tallies.get(candidate.rule)
+            if tally and (tally.alike, tally.unlike) not in (counted, (0, 0)):
                 counted = tally.alike, tally.unlike
                 chance = (tally.alike + chance) / (tally.alike + tally.unlike + 1)
         return chance
@@ -104,6 +121,8 @@ class Tallies:
     def is_proven(self, candidate: Candidate, tally: Tally) -> bool:
         """Whether enough pages confirm a rule, and its scope is no wider than they are."""
         rewrite = candidate.rule.rewrite
+        if tally.counter_example:
+            return False
         if isinstance(rewrite, Builtin):
             # A short link is the site's own word, which one pair shows to be reliable.
             needed = 1 if rewrite == SHORTLINK else GUESS_CONFIRMATIONS

@@ -55,11 +55,13 @@ class Evidence:
     saved: int = 0
     skippable: int = 0
     missed: int = 0
-    #: Requests that it has skipped, or would have, in all and since its last check.
+    #: Requests that it has skipped, or would have.
     skips: int = 0
-    unchecked: int = 0
     #: How often its latest skip was fetched as a check because the crawl was about to end.
     last_checks: int = 0
+    #: The number of the latest page whose twin it has skipped, and where that request is kept.
+    newest_twin: int = 0
+    newest_topic: str = ""
     #: For each circumstance, such as the path's shape, the values with which it has been tested.
     tested: dict[str, set[str]] = field(default_factory=dict)
     #: For a listed name: whether the pages pass its value on in their links.

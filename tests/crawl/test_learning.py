@@ -15,7 +15,7 @@ from .shop import WORDS, grid, item, run, shop
 def noisy_item(path, params, clock=count(10)):  # noqa: B008
     token, now = uuid.uuid4().hex, next(clock)
     others = random.sample(["lamp", "rake", "shelf", "jar", "hook", "box"], random.randrange(1, 4))
-    seen = "".join(f'<li><a href="/about#{name}">{name}</a></li>' for name in others)
+    seen = "".join(f'<li><a href="/item?id=0&from=a#{name}">{name}</a></li>' for name in others)
     noise = f"""<!-- {token} --><script>var id = {params["id"]}, t = "{token}"</script>
         <input type="hidden" name="x" value="{token}"><img src="/pixel?{1700000000 + now}">
         <aside class="x"><ul>{seen}</ul></aside><p class="y">Offer: {random.choice(others)}{now % 2 * " sale"}</p>
@@ -70,7 +70,7 @@ def test_a_token_in_the_path():
     ]
     links = [f"/s/{token}/item/{n}" for token in tokens for n in range(30)]
     result = run(shop(links, lambda path, _: page(path.split("/")[-1], extra=WORDS)), APPLY)
-    assert (len(result.pages), result["saved"] >= 55) == (31, True)
+    assert (len(result.pages), result["saved"] >= 40) == (31, True)
 
 
 def test_redirects_that_can_be_foreseen():

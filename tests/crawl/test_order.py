@@ -65,7 +65,7 @@ def test_postponed_requests_run_in_a_crawl_whose_queue_is_never_empty():
         return item(path, params)
 
     web = shop([*grid("/item?id={n}&from={v}", 10), "/chain?n=1"], render)
-    result = run(web, {"CLOSESPIDER_PAGECOUNT": 700})
+    result = run(web, {"CLOSESPIDER_PAGECOUNT": 900})
     assert sum("/item" in url for url in urls(result)) == 40
 
 

@@ -25,8 +25,8 @@ def check_traps(site, *settings, without=(), **arguments):
     assert "forbidden" not in result.pages
     hits = Counter(path.split("-")[0][1:] for path in site.hits)
     assert hits["endless_redirect"] <= 5
-    # No number of failures uses up a page's spellings. A rewrite adds one more.
-    assert 30 <= hits["endless_sessions"] <= 31
+    # No number of failures uses up a page's spellings. A rewrite adds one, and a cache answers all.
+    assert hits["endless_sessions"] in (0, 30, 31)
     return hits
 
 

@@ -1,0 +1,100 @@
+import random
+
+import pytest
+
+from scrapy_urlcanon.content import page as page_module
+from scrapy_urlcanon.content.compare import Comparer, Result
+from scrapy_urlcanon.content.page import BodyFile, Page
+
+TEXT = "<title>Lamp</title><p>A brass lamp with a green shade, for a desk or a shelf.</p>"
+TOKENS = "9f86d081884c7d659a2feaa0c55ad015", "2c26b46b68ffc68ff99b453c1d304134"
+
+
+@pytest.fixture
+def make():
+    bodies = BodyFile()
+    yield lambda target, body, kind="html": Page(
+        "http://shop.test" + target,
+        (TEXT * (kind == "html") + body).encode(),
+        kind,
+        "utf-8",
+        bodies,
+    )
+    bodies.close()
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "body_a", "body_b", "where"),
+    [
+        ("/p", "/p?v=2", "<!-- 1 -->", "<!-- 2 -->", ""),
+        ("/p", "/p?v=2", '<a href="/in?next=/p">x</a>', '<a href="/in?next=/p%3Fv%3D2">x</a>', ""),
+        ("/p", "/p?v=2", '<a href="/q?n=1">x</a>', '<a href="/q?v=2&amp;n=1">x</a>', ""),
+        ("/p", "/p?v=2", '<script>u="\\/p"</script>', '<script>u="\\/p?v=2"</script>', ""),
+        ("/p", "/en/p", '<a href="/q">x</a><a href="/en/">y</a>', '<a href="/en/q">x</a><a href="/en/">y</a>', ""),
+        ("/p", "/p?v=2", "", '<input type="hidden" name="v" value="2">', ""),
+        ("/p", "/p?v=2", f'<input name="csrf" value="{TOKENS[0]}">', f'<input name="csrf" value="{TOKENS[1]}">', ""),
+        ("/p", "/p?v=2", *(f'<input name="sku" value="{token}">' for token in TOKENS), "input[sku]@value"),
+        ("/p", "/p?v=2", '<input name="v" value="1">', '<input name="v" value="2">', "input[v]@value"),
+        ("/p?v=1", "/p?v=2", '<img src="/photo?v=1">', '<img src="/photo?v=2">', "img@src"),
+        ("/p/1", "/p/2", '<a href="/buy/1">x</a>', '<a href="/buy/2">x</a>', "link"),
+        ("/p", "/p?v=2", '<div class="price">1</div>', '<div class="price">2</div>', "text in div.price"),
+        ("/p", "/p?v=2", "<ul><li>a<li>b</ul>", "<ul><li>b<li>a</ul>", "text in li"),
+        ("/p", "/p?v=2", "<h1>1</h1>", "<h1>2</h1>", "the title or the first heading"),
+    ],
+)  # fmt: skip
+def test_what_counts(make, a, b, body_a, body_b, where):
+    for pair in ((make(a, body_a), make(b, body_b)), (make(b, body_b), make(a, body_a))):
+        comparison = Comparer().compare(*pair)
+        assert (comparison.result is Result.SAME, comparison.where) == (not where, where)
+
+
+@pytest.mark.parametrize(
+    ("template", "kind"),
+    [
+        ("<p>At {}:07:01 it costs {}</p>", "html"),
+        ('<script>var page = {{"took": {}, "sku": {}}}</script>', "html"),
+        ("<p>Visitor {}</p><p>{}</p>", "html"),
+        ('{{"took": {}, "rows": [{}], "name": "a lamp with a shade"}}', "json"),
+    ],
+)
+def test_noise_hides_nothing_beside_it(make, template, kind):
+    def page(noise, content):
+        return make("/p", template.format(noise, content), kind)
+
+    comparer = Comparer()
+    comparer.add_noise("shop.test", list(comparer.compare(page(10, 5), page(11, 5)).doubtful))
+    assert comparer.compare(page(12, 5), page(13, 5)).result is Result.SAME
+    assert comparer.text_digest(page(12, 5)) == comparer.text_digest(page(13, 5))
+    assert comparer.compare(page(12, 5), page(13, 6)).result is Result.DIFFERENT
+
+
+def test_a_body_that_is_no_longer_kept_gives_no_answer(make, monkeypatch):
+    monkeypatch.setattr(page_module, "KEPT_BYTES", 1000)
+    pages = [make("/p", f"<!-- {n} -->") for n in range(40)]
+    assert Comparer().compare(pages[0], pages[-1]).result is Result.UNKNOWN
+    assert [page.text for page in pages if page.has_body] == [
+        f"{TEXT}<!-- {n} -->" for n in range(40) if pages[n].has_body
+    ]
+
+
+PIECES = [
+    *"<>&\"'/= \x00\n{}[]:,1é", "<a href=", "<ul><li>", "</ul>", "<div class=", "<script>", "<h1>",
+    "<?x", "<!--", "<base href=", "http://[", "?v=2", "%", "<svg:x", "<html>", "</html>", TOKENS[0],
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", ["html", "json"])
+def test_any_bytes_can_be_compared_and_either_order_gives_one_answer(kind):
+    rng, bodies, comparer = random.Random(1), BodyFile(), Comparer()
+    for _ in range(1500):
+        pieces = rng.choices(PIECES, k=rng.randrange(1, 25))
+        changed = [rng.choice(PIECES) if rng.random() < 0.1 else piece for piece in pieces]
+        a, b = (
+            Page(url, "".join(text).encode() + b"\xff" * (len(text) % 2), kind, "utf-8", bodies)
+            for url, text in (("http://h.test/p", pieces), ("http://h.test/p?v=2", changed))
+        )
+        assert comparer.compare(a, b).result is comparer.compare(b, a).result
+        assert isinstance(
+            comparer.text_digest(a) + comparer.is_blank(a) + len(comparer.links(a)), int
+        )
+    bodies.close()
