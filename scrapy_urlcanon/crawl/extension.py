@@ -16,7 +16,7 @@ from scrapy.utils.asyncio import create_looping_call
 
 from ..engine.engine import Engine
 from ..report.verdicts import verdicts_of
-from ..rules.file import load_rules, record_rules
+from ..rules.file import load_rules, noise_facts, record_rules
 from ..store.memoryfile import MemoryFile
 from ..store.store import TICK
 from . import compat
@@ -58,6 +58,7 @@ class UrlCanonExtension:
         )
         if config.rules_file:
             load_rules(config.rules_file, self.engine.book, date.today())
+            self.engine.take_facts(noise_facts(config.rules_file))
         self.keyer = Keyer(crawler, config.normalizer)
         self.stats = CrawlStats(crawler, config, self.store, self.engine)
         self._meta = ResponseMeta(config.report_normalizer())

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from datetime import date, timedelta
+from typing import Any
 
+from ..content.differences import Place
+from ..content.signature import LINK
 from ..url.rulesfile import Entry, RulesFile
 from .book import RuleBook
 from .evidence import Evidence, Source, Status
@@ -14,6 +17,14 @@ REFUTATION_DAYS = 30
 def load_rules(file: RulesFile, book: RuleBook, today: date) -> None:
     for rule, entry in file.entries.items():
         book.load(rule, entry.is_on(today), entry.pinned)
+
+
+def noise_facts(file: RulesFile) -> list[list[Any]]:
+    """The file's noise, for ``Engine.take_facts``."""
+    return [
+        ["noise", site, [Place(f" > {block}", LINK) for block in blocks]]
+        for site, blocks in file.noise.items()
+    ]
 
 
 def record_rules(file: RulesFile, book: Iterable[Evidence], today: date, reviewed: bool) -> None:

@@ -87,7 +87,9 @@ class RulesFile:
     def __init__(self, path: str | os.PathLike[str], must_exist: bool) -> None:
         self.path = Path(path)
         self.entries: dict[Rule, Entry] = {}
-        #: The top-level keys beside "format" and "rules", such as a note on the whole file.
+        #: For each site, the blocks of its pages whose links come and go, such as a trail.
+        self.noise: dict[str, list[str]] = {}
+        #: The other top-level keys, such as a note on the whole file.
         self._extras: dict[str, Any] = {}
         try:
             if must_exist or self.path.exists():
@@ -110,7 +112,7 @@ class RulesFile:
             if version == 1 and isinstance(fields, dict):
                 fields = _from_format_1(fields)
             self._add(*_rule_and_entry(fields, f"rule {number}"))
-        self._extras = data
+        self.noise, self._extras = _checked_noise(data.pop("noise", {})), data
 
     def _add(self, rule: Rule, entry: Entry) -> None:
         """A rule that is written twice keeps both notes, and is off if either entry says so."""
@@ -136,6 +138,7 @@ class RulesFile:
             if _reads_back(rule)
         ]
         data = {"format": FORMAT, **self._extras, "rules": rules}
+        data |= {"noise": self.noise} if self.noise else {}
         text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -150,6 +153,12 @@ class RulesFile:
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _checked_noise(noise: object) -> dict[str, list[str]]:
+    if isinstance(noise, dict) and all(map(_FIELDS["example"][0], noise.values())):
+        return noise
+    raise ValueError('"noise" must give each site a list of strings, as urllearn writes it.')
 
 
 def _reads_back(rule: Rule) -> bool:
