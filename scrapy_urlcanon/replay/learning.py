@@ -14,6 +14,8 @@ from .audit import Audit, Score
 from .stored import Row, StoredCrawl
 
 _LONGEST_REDIRECT_CHAIN = 5
+#: Counting what a rule that the engine refuted would lose takes a pass over the whole crawl.
+_MAX_REFUTED = 25
 _FOLLOW_REDIRECTS = """
     UPDATE requests AS r SET content = (
         SELECT content FROM requests WHERE page_url = r.target AND content IS NOT NULL
@@ -61,14 +63,16 @@ def _feed(crawl: StoredCrawl, engine: Engine, row: Row) -> None:
 def judge(crawl: StoredCrawl, engine: Engine, advance: Callable[[int], object]) -> Findings:
     """Reject the rules at fault, a few at a time, until the rest are sound together."""
     book, rejected = engine.book, {}
-    for evidence in [found for found in book if found.refuting]:
+    refuted = sorted((e for e in book if e.refuting), key=lambda e: -e.confirmations)
+    shown = refuted[:_MAX_REFUTED] + [e for e in refuted[_MAX_REFUTED:] if e.source is Source.FILE]
+    for evidence in shown:
         audit = Audit(crawl, engine.comparer, [evidence.rule])
         rejected[evidence] = audit.scores[evidence.rule]
         advance(1)
     # The file's rules go first. A wide rule is confirmed after the narrow ones that it covers, so
     # with the latest next, those have no part in any skip and are left out.
-    ordered = sorted([*book][::-1], key=lambda found: found.source is not Source.FILE)
-    sound = {found.rule: found for found in ordered if found.status is Status.CONFIRMED}
+    ordered = sorted(book, key=lambda found: found.source is Source.FILE)
+    sound = {found.rule: found for found in ordered[::-1] if found.status is Status.CONFIRMED}
     while sound:
         audit = Audit(crawl, engine.comparer, list(sound))
         advance(1)
@@ -76,8 +80,10 @@ def judge(crawl: StoredCrawl, engine: Engine, advance: Callable[[int], object]) 
         if not faulty:
             kept = {sound[rule]: score for rule, score in audit.scores.items()}
             return Findings(kept, rejected, audit.saved)
+        # Where rules are at fault only together, each site loses the one that saves least.
         alone = [rule for rule, score in faulty.items() if score.is_alone]
-        for rule in alone or [min(faulty, key=lambda rule: faulty[rule].saved)]:
+        least = {rule.site: rule for rule in sorted(faulty, key=lambda rule: -faulty[rule].saved)}
+        for rule in alone or least.values():
             evidence, score = sound.pop(rule), faulty[rule]
             assert score.pair
             evidence.refuting, evidence.differed = evidence.masked(*score.pair), score.differed

@@ -18,21 +18,23 @@ from .stored import Row, StoredCrawl
 
 #: A place is noise once it has acted as noise under this many headings, and nearly always did.
 _HEADINGS, _SHARE = 5, 0.9
-_PAIRS_PER_SITE = 150
+_PAIRS_PER_SITE = 100
 #: "Shortly before", in requests to the site.
 _RECENT = 1000
 #: Seconds within which a page that changes is taken not to have been edited.
 _SOON = 600
 _UNIX_TIME = re.compile(r"(?<![0-9])([0-9]{10})(?:[0-9]{3})?(?![0-9])")
-_TIME_OF_DAY = re.compile(r"[0-9]:([0-5][0-9]):([0-5][0-9])")
+_TIME_OF_DAY = re.compile(r"([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9]))?")
 
 # Each capture with the one before it in its group. The sample is spread over the groups, and has
-# the crawl's first pages too, which lack what a site shows only to a returning visitor.
+# the crawl's first pages too, which lack what a site shows only to a returning visitor, and the
+# pairs that are furthest apart, between which a clock has most likely moved on.
 _PAIRS = """
     SELECT * FROM (
         SELECT *, min(
             row_number() OVER (PARTITION BY site ORDER BY turn, heading),
-            row_number() OVER (PARTITION BY site ORDER BY turn, old_time)
+            row_number() OVER (PARTITION BY site ORDER BY turn, old_time),
+            row_number() OVER (PARTITION BY site ORDER BY old_time - time)
         ) AS rank FROM (
             SELECT site, heading, url, body, time, lag(url) OVER w AS old_url,
                 lag(body) OVER w AS old_body, lag(time) OVER w AS old_time,
@@ -114,8 +116,8 @@ class NoiseFinder:
     def _follows_the_crawl(self, pair: _Pair) -> _Votes:
         site, _, a, b, places = pair
         for place, slot in places.items():
-            if place.shape in ("time", "token") and _is_clock(slot, a, b):
-                yield place, _is_clock(slot, b, a)
+            if place.shape in ("time", "token") and (zones := _zones(slot, a, b)):
+                yield place, bool(zones & _zones(slot, b, a))
             elif slot.kind != LINK:
                 yield place, False
             elif visits := [*self._visits(site, slot, a, b), *self._visits(site, slot, b, a)]:
@@ -151,8 +153,7 @@ class NoiseFinder:
 
     def _comes_with_a_list(self, pair: _Pair) -> _Votes:
         """What a page has only once its history isn't empty, such as a caption above that."""
-        noise = self._comparer.noise(pair.b.url)
-        lists = [Slot(p.region, LINK) for p in noise.places if p.kind == LINK and not p.shape]
+        lists = link_lists(self._comparer, pair.b.url)
         bare, full = sorted(pair[2:4], key=lambda one: sum(s in one.signature for s in lists))
         missing = [s for s in lists if s in full.signature and s not in bare.signature]
         around = tuple((list_around(s.region) or s.region).rpartition(" > ")[0] for s in missing)
@@ -161,19 +162,31 @@ class NoiseFinder:
             yield place, is_added and not re.search("[0-9]{2}", str(full.own_values(slot, bare)))
 
 
+def link_lists(comparer: Comparer, url: str) -> list[Slot]:
+    """The slots on a URL's site whose links are known to come and go."""
+    places = sorted(comparer.noise(url).places)
+    return [Slot(place.region, LINK) for place in places if place.kind == LINK and not place.shape]
+
+
 def _changes_by_itself(pair: _Pair) -> _Votes:
     """Overnight a price may change too, and it would still tell two variants apart."""
     for place in pair.places:
         yield place, place.shape in ("time", "token") or pair.b.time - pair.a.time < _SOON
 
 
-def _is_clock(slot: Slot, fetch: _Fetch, other: _Fetch) -> bool:
-    """Whether a slot shows the time of its fetch. Time zones differ by quarters of an hour."""
+def _zones(slot: Slot, fetch: _Fetch, other: _Fetch) -> set[int]:
+    """The time zones, in quarters of an hour, in which a slot shows the time of its fetch."""
     text = " ".join(fetch.own_values(slot, other))
-    errors = [int(seconds) - fetch.time for seconds in _UNIX_TIME.findall(text)]
-    for minutes, seconds in _TIME_OF_DAY.findall(text):
-        errors.append((60 * int(minutes) + int(seconds) - fetch.time + 450) % 900 - 450)
-    return any(abs(error) < 30 for error in errors)
+    # Each time that is shown, and by how many seconds it may be off.
+    shown = [(int(seconds), 30) for seconds in _UNIX_TIME.findall(text)]
+    for hours, minutes, seconds in _TIME_OF_DAY.findall(text):
+        time = 3600 * int(hours) + 60 * int(minutes) + int(seconds or 30)
+        shown.append((time, 30 if seconds else 45))
+    return {
+        zone % 48  # A clock may have twelve hours.
+        for time, error in shown
+        if abs(time - fetch.time - 900 * (zone := round((time - fetch.time) / 900))) < error
+    }
 
 
 def _holds_only_links(region: str, a: _Fetch, b: _Fetch) -> bool:

@@ -10,13 +10,13 @@ from ..content.signature import PagePart
 from ..engine.engine import Engine
 from ..report.progress import progress
 from ..report.readers.source import InputError
-from ..rules.file import load_rules
+from ..rules.file import load_rules, noise_facts
 from ..store.store import Store
 from ..url.display import printable
 from ..url.rulesfile import RulesFile
 from .learning import Findings, judge, record, replay
 from .links import find_links
-from .noise import NoiseFinder
+from .noise import NoiseFinder, link_lists
 from .sources import DAMAGE, entries_of, read_archive, read_cached
 from .stored import StoredCrawl
 
@@ -62,6 +62,7 @@ def learn(crawl: StoredCrawl, file: RulesFile, part_of: Callable[[str], PagePart
     requests, today = crawl.value("SELECT count(*) FROM requests"), date.today()
     with closing(Engine(crawl.normalizer, store, "suggest", part_of)) as engine:
         load_rules(file, engine.book, today)
+        engine.take_facts(noise_facts(file))
         with progress("Learning", requests, " responses") as advance:
             NoiseFinder(crawl, engine.comparer).find()
             replay(crawl, engine, advance)
@@ -71,6 +72,9 @@ def learn(crawl: StoredCrawl, file: RulesFile, part_of: Callable[[str], PagePart
         with progress("Counting", None, " passes") as advance:
             findings = judge(crawl, engine, advance)
     record(findings, file, today)
+    for site in sorted({evidence.rule.site for evidence in findings.kept}):
+        if lists := link_lists(engine.comparer, f"http://{site}/"):
+            file.noise[site] = [slot.region.removeprefix(" > ") for slot in lists]
     pages = crawl.value("SELECT count(DISTINCT content) FROM requests")
     summary = (
         f"{requests:,} stored requests gave {pages:,} distinct pages. "

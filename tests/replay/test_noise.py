@@ -3,7 +3,9 @@ from hashlib import sha1
 
 import pytest
 
-from .conftest import START, Stored, html, shop, warc_records, write_warc
+from scrapy_urlcanon.url.rulesfile import RulesFile
+
+from .conftest import START, Stored, html, shop, warc_records, write_cache, write_warc
 
 TURN = {"": 0, "home": 1, "list": 2}
 
@@ -16,6 +18,11 @@ def clock(number, origin):
     now = START + 20 * TURN[origin] + number
     shown = datetime.fromtimestamp(now + 19_800, UTC)
     return f'<img src="/beacon?{now}"><footer>Made at {shown:%H:%M:%S}</footer>'
+
+
+def minutes(number, origin):
+    shown = datetime.fromtimestamp(START + 20 * TURN[origin] + number, UTC)
+    return f'<meta name="created" content="{shown:%d %b %Y %H:%M}">'
 
 
 def viewed(number, origin):
@@ -35,7 +42,7 @@ def csrf(*seed):
     return f'<input type="hidden" name="csrf_token" value="{token(*seed)}">'
 
 
-@pytest.mark.parametrize("noise", [clock, viewed, trail, csrf])
+@pytest.mark.parametrize("noise", [clock, minutes, viewed, trail, csrf])
 def test_noise_is_seen_through(urllearn, noise):
     assert urllearn(shop(noise)).figures == {"from": (40, 0)}
 
@@ -55,6 +62,15 @@ def test_noise_is_seen_through(urllearn, noise):
 )
 def test_variants_are_never_merged(urllearn, markup, value):
     assert urllearn(shop(lambda *at: viewed(*at) + markup.format(value(*at)))).entries == []
+
+
+def test_a_trail_is_passed_on_to_the_next_crawl(urllearn, tmp_path):
+    urllearn(shop(trail))
+    file = RulesFile(tmp_path / "rules.json", must_exist=True)
+    assert file.noise == {"shop.test": ["div.way"]}
+    # One pair is too few to infer the trail from, so only the file can have told of it.
+    pair = [one for one in shop(trail) if one.path in ("/p/9", "/p/9?from=list")]
+    assert urllearn(write_cache(tmp_path / "small", pair)).figures == {"from": (1, 0)}
 
 
 def test_a_price_beside_a_trail_is_no_noise(urllearn):
