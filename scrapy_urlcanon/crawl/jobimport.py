@@ -50,6 +50,8 @@ class JobImport:
             folder.set_aside(folder.filter_files())
         if not self._reader.is_whole:
             folder.set_aside([folder.queue])
+        if not self._old.is_whole:
+            folder.set_aside([folder.state])
 
     def _rows(self, rules: str) -> Iterator[tuple[int, float, bytes]]:
         """Runs inside the transaction. What else to keep depends on how much could be read."""

@@ -65,6 +65,7 @@ class SeedsOnce(scrapy.Spider):
 
     async def parse(self, response):
         if self.count == self.die_at:
+            self.logger.info("Under way: %d", len(self.crawler.engine._slot.inprogress))
             os.kill(os.getpid(), signal.SIGKILL)
         self.count += 1
         if self.delay:

@@ -49,11 +49,17 @@ def test_pauses_repeat_nothing(job, setup):
 def test_a_kill_repeats_only_what_was_under_way(job, setup):
     job.run(setup, PAUSE)
     job.run(setup, OFTEN, die_at=30)
+    under_way = int(job.log.rpartition("Under way: ")[2])
     job.run(setup)
     assert set(job.pages) == PAGES
     assert "did not close cleanly" in job.log
     # The project's own filter has lost its keys.
-    assert job.pages.total() <= len(PAGES) + 8 or setup == ADDON | OWN
+    assert job.pages.total() < len(PAGES) + under_way or setup == ADDON | OWN
+
+
+def slow_shop(url, size):
+    time.sleep(0.012)
+    return shop(url, size)
 
 
 @pytest.mark.parametrize("learn", ["reorder", "apply"])
@@ -61,10 +67,10 @@ def test_twenty_kills_at_random_moments(job, learn):
     rng, size = random.Random(13), 1500
     settings = ADDON | {"URLCANON_LEARN": learn}
     kills = []
-    for _ in range(20):
-        run = job.start(settings, site=shop, size=size, delay=0.02)
+    for number in range(20):
+        run = job.start(settings, site=slow_shop, size=size, delay=0.02)
         run.wait_until(lambda run=run: run.responses)
-        time.sleep(rng.uniform(0, 0.9))
+        time.sleep(rng.uniform(0, 0.8) + 2.5 * (number % 10 == 5))  # Two runs outlast the limit.
         run.send(signal.SIGKILL)
         kills.append(time.time())
         assert not run.result().stats
