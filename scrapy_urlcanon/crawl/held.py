@@ -96,15 +96,20 @@ class HeldRequests:
                     return request
         return None
 
-    def best_level(self) -> int | None:
-        return next((n for n, topic in self._topics.items() if self._store.has(topic)), None)
+    def levels(self) -> Iterator[int]:
+        """The levels that have postponed requests, the best first."""
+        return (level for level, topic in self._topics.items() if self._store.has(topic))
 
     def take_postponed(self, level: int) -> Request | None:
         topic = self._topics[level]
         return self._store.take(topic) if self._store.has(topic) else None
 
+    @property
+    def has_waiting(self) -> bool:
+        return bool(self._waiting)
+
     def __bool__(self) -> bool:
-        return bool(self._waiting or self.best_level())
+        return self.has_waiting or any(self.levels())
 
     def all_waiting(self) -> list[Request]:
         return [request for requests in self._waiting.values() for request in requests]

@@ -19,7 +19,8 @@ from ..engine.engine import Engine
 from ..engine.visit import Body, Outcome, Visit
 from ..url.sites import address_of
 from . import compat
-from .scheduler import Flight, SchedulerWrapper
+from .flights import Flight
+from .scheduler import SchedulerWrapper
 from .stats import CrawlStats
 from .token import TOKEN
 

@@ -1,53 +1,32 @@
 """SchedulerWrapper: asks the engine about each request as it leaves the project's scheduler."""
 
 import logging
-import random
-import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
 from ..engine.engine import Engine
-from ..engine.visit import Drop, Postpone, Visit, Wait
+from ..engine.visit import Decision, Drop, Postpone, Visit, Wait
 from ..rules.evidence import Source, Status
 from ..store.store import Store
 from ..url.parts import InvalidURL
 from .compat import EngineSlot
+from .flights import Flight, Flights
 from .held import HeldRequests
+from .intake import Intake
 from .keys import Keyer
 from .queue import RequestQueue
 from .revisits import Revisits
 from .settings import Config
 from .stats import CrawlStats
-from .token import TOKEN, Token, set_token, token_of
+from .token import Token, set_token, token_of
 
-#: For this many seconds, a request under way holds back those postponed further than itself,
-#: since its links may be better.
-HOLD_BACK = 5.0
 #: After this many decisions that send nothing, the reactor gets a turn.
 _DECISIONS_AT_ONCE = 500
 
 logger = logging.getLogger("scrapy_urlcanon")
-
-
-@dataclass(slots=True)
-class Flight:
-    """A request from the moment it goes out until all its callback's output is handled."""
-
-    request: Request
-    token: Token
-    visit: Visit | None
-    started: float
-    #: Under URLCANON_REWRITE: the spider's own request, which is sent if this one fails.
-    original: Request | None = None
-    #: Whether it has led to a response or another request, and whether that had status 200.
-    is_answered: bool = False
-    has_page: bool = False
 
 
 class SchedulerWrapper:
@@ -77,87 +56,36 @@ class SchedulerWrapper:
         self._keyer = keyer
         self._config = config
         self._stats = stats
-        self._on_enqueue = on_enqueue
         self._held = HeldRequests(store)
-        self._revisits = Revisits(crawler, store)
-        self._flights: dict[int, Flight] = {}
-        self._flight_numbers: dict[Request, int] = {}
-        self._numbers = count(random.getrandbits(48) + 1)
+        self._flights = Flights()
+        self._intake = Intake(
+            queue,
+            store,
+            self._flights,
+            self._held,
+            keyer,
+            Revisits(crawler, store),
+            stats,
+            lambda: config.dedupe_start and not self.drops_nothing,
+            on_enqueue,
+            self._on_redirect,
+        )
+        self._others_were_busy = False
         self._last_checks: list[str] = []
         #: True where the project doesn't filter, or has a filter that tells equal URLs apart.
         self.drops_nothing = False
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._flights)
+        """Whether this worker holds a request that may yet lead to others."""
+        return bool(self._flights) or self._held.has_waiting
 
     def flight_of(self, request: Request) -> Flight | None:
         """The flight whose token a request carries, be it that very request or a copy."""
-        return self._flights.get(token_of(request).flight)
-
-    # On the way in.
+        return self._flights.find(request)
 
     def enqueue_request(self, request: Request) -> bool:
-        meta = request.meta
-        if TOKEN in meta:
-            if flight := self.flight_of(request):
-                return self._reissue(flight, request)
-            del meta[TOKEN]
-        self._on_enqueue(request)
-        if meta.get("skip_dupefilter_once"):
-            set_token(request, Token(may_drop=False))
-        elif request.dont_filter and self._filters_start(meta):
-            # dont_filter stays, since it also exempts a start URL from the offsite check.
-            if self._store.see(self._keyer.exact_key(request)):
-                self._stats.filtered(request)
-                return False
-            set_token(request, Token())
-        if not self._queue.push(request):
-            return False
-        if not self._store.is_shared and not request.dont_filter:
-            with suppress(InvalidURL):
-                self._held.note_queued(self._keyer.page_url(request.url), request)
-        return True
-
-    def _filters_start(self, meta: dict[str, Any]) -> bool:
-        is_start = meta.get("is_start_request") and not meta.get("depth")
-        return bool(self._config.dedupe_start and is_start and not self.drops_nothing)
-
-    def _reissue(self, flight: Flight, request: Request) -> bool:
-        """Take a redirect, or a request that a middleware has made from one under way.
-
-        It faces the exact key alone, so that ``/a`` may redirect to ``/a/``.
-        """
-        source, visit, flight.is_answered = flight.request, flight.visit, True
-        hops = request.meta.get("redirect_times", 0) - source.meta.get("redirect_times", 0)
-        chain = flight.token.chain + (self._keyer.exact_key(source) if hops > 0 else b"")
-        token = Token(may_drop=False, settles=flight.token.settles, chain=chain, may_rewrite=False)
-        set_token(request, token)
-        if hops <= 0 or visit is None:
-            return self._queue.push(request)
-        target = self._keyer.visit(request, token)
-        # That /a leads to /b/ says nothing of where /b leads, so /b keeps its turn.
-        if target and target.normalized_url != visit.normalized_url:
-            set_token(request, token._replace(settles=False))
-        if target and not request.dont_filter and self._is_revisit(source, request, chain, target):
-            self._revisits.prepare(request)
-            is_followed = self._queue.push_unfiltered(request)
-        else:
-            is_followed = self._queue.push(request)
-        if not visit.has_ended and not flight.has_page:
-            self._engine.on_redirect(visit, target.page_url if target else "", is_followed)
-            self._stats.answered(visit.url, 302)
-            self.after_answer(visit)
-        return is_followed
-
-    def _is_revisit(self, source: Request, request: Request, chain: bytes, target: Visit) -> bool:
-        key = self._keyer.exact_key(request)
-        is_back = self._revisits.is_own_chain(chain.count(key)) or self._revisits.is_back_to_form(
-            source, request, target.key
-        )
-        if is_back:
-            self._store.see(key)
-        return is_back
+        return self._intake.enqueue(request)
 
     # On the way out.
 
@@ -180,18 +108,17 @@ class SchedulerWrapper:
             return request, {"has_its_turn": True}
         if request := self._queue.pop():
             return request, {}
-        if level := held.best_level():
-            return None if self._is_held_back(level) else held.take_postponed(level), {}
+        for level in held.levels():
+            if self._flights.hold_back(level):
+                return None, {}
+            if request := held.take_postponed(level):  # Another worker may have been quicker.
+                return request, {}
         if not self._flights and not held:
             self._last_checks = self._last_checks or self._engine.last_checks()
             while self._last_checks:
                 if request := self._store.take(self._last_checks.pop(), newest=True):
                     return request, {"is_last_check": True}
         return None, {}
-
-    def _is_held_back(self, level: int) -> bool:
-        since = time.monotonic() - HOLD_BACK
-        return any(f.token.level < level and f.started > since for f in self._flights.values())
 
     def _decide(
         self, request: Request, has_its_turn: bool = False, is_last_check: bool = False
@@ -217,8 +144,7 @@ class SchedulerWrapper:
             return None
         visit.may_postpone &= not has_its_turn
         visit.is_last_check = is_last_check
-        self._stats.note_rules(visit.url)
-        decision = self._engine.decide(visit)
+        decision = self._ask_engine(visit)
         if isinstance(decision, Drop):
             self._drop(request, token, decision)
         elif isinstance(decision, Postpone):
@@ -229,8 +155,19 @@ class SchedulerWrapper:
             set_token(request, token)
             self._held.wait(decision.key, request)
         else:
-            return self._send(request, token, visit)
+            return self._send(request, token, visit if decision else None)
         return None
+
+    def _ask_engine(self, visit: Visit) -> Decision | None:
+        """None after an error, which must not cost a request that has already left the queue."""
+        try:
+            self._stats.note_rules(visit.url)
+            return self._engine.decide(visit)
+        except Exception:
+            logger.exception("Can't decide on a request, so it is fetched as it is.")
+            for key in visit.claims:
+                self._store.unclaim(key)
+            return None
 
     def _drop(self, request: Request, token: Token, decision: Drop) -> None:
         self._stats.saved(request, decision)
@@ -249,10 +186,7 @@ class SchedulerWrapper:
             original, request = request, request.replace(url=visit.page_url)
             set_token(original, token._replace(may_rewrite=False))
             visit.url = visit.exact_url = visit.page_url
-        number = next(self._numbers)
-        request.meta[TOKEN] = (token[0], number, *token[2:])
-        self._flights[number] = Flight(request, token, visit, time.monotonic(), original)
-        self._flight_numbers[request] = number
+        self._flights.start(request, token, visit, original)
         self._held.count_fetch(was_postponed=bool(token.level))
         self._stats.fetched(original or request)
         return request
@@ -267,7 +201,7 @@ class SchedulerWrapper:
             return False
 
     def has_pending_requests(self) -> bool:
-        return bool(self._held) or self._queue.has_requests()
+        return bool(self._held or self._last_checks) or self._queue.has_requests()
 
     # After a request.
 
@@ -277,6 +211,21 @@ class SchedulerWrapper:
             self._held.wake(key)
         self.review_rules()
 
+    def _on_redirect(self, visit: Visit, page_url: str, is_followed: bool) -> None:
+        self._engine.on_redirect(visit, page_url, is_followed)
+        self._stats.answered(visit.url, 302)
+        self.after_answer(visit)
+
+    def _on_failure(self, visit: Visit) -> None:
+        try:
+            self._engine.on_failure(visit)
+        except Exception:  # Its claims must still end, or its other spellings would wait for ever.
+            logger.exception("Can't record that a request has failed.")
+            for key in visit.claims:
+                self._store.unclaim(key)
+        self._stats.answered(visit.url, 0)
+        self.after_answer(visit)
+
     def review_rules(self) -> None:
         for evidence, before in self._engine.take_changes():
             self._held.free(self._engine.topics_freed_by(evidence, before))
@@ -285,13 +234,11 @@ class SchedulerWrapper:
                 self._stats.warn_of_refuted(evidence)
 
     def request_done(self, request: Request) -> None:
-        flight = self._flights.pop(self._flight_numbers.pop(request, 0), None)
+        flight = self._flights.end(request)
         if flight is None:
             return
         if flight.visit and not flight.visit.has_ended:
-            self._engine.on_failure(flight.visit)
-            self._stats.answered(request.url, 0)
-            self.after_answer(flight.visit)
+            self._on_failure(flight.visit)
         if flight.original and flight.visit and not flight.has_page:
             self._held.wait(flight.visit.key, flight.original)
             self._held.wake(flight.visit.key)
@@ -305,7 +252,9 @@ class SchedulerWrapper:
         self._queue.tick()
         if self._store.is_shared or not (self._flights or self._queue.has_requests()):
             self._held.wake_all()
-        if self.has_pending_requests():
+        # An idle worker would otherwise take five seconds to see that the crawl has ended.
+        were_busy, self._others_were_busy = self._others_were_busy, self._store.others_are_busy()
+        if self.has_pending_requests() or (were_busy and not self._others_were_busy):
             self._slot.wake()
 
     def close(self, reason: str) -> Any:

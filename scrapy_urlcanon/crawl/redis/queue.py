@@ -87,18 +87,20 @@ class RedisQueue(RequestQueue):
         except RedisError:  # The project's own dupefilter or scheduler has called Redis.
             self.put_back(request)
             return True
+        finally:
+            self._store.write_new_key()
 
     def _push(self, request: Request) -> None:
         self._write(request, -request.priority, self._codec.encode_for_queue(request))
 
     def _write(self, request: Request, place: float, data: bytes) -> None:
-        meta, key = request.meta, self._store.take_new_key()
-        if getattr(self.scheduler.df, "own", None) and key:
-            self._session.write("push", self._requests.kind, b"", place, data)
-            self._store.flags.mark_seen(key)  # The project's filter alone has a say.
-            return
-        is_start = not any(map(meta.get, ("depth", "redirect_times", "retry_times")))
-        self._requests.push(key, place, data, is_start)
+        is_start = not any(map(request.meta.get, ("depth", "redirect_times", "retry_times")))
+        if getattr(self.scheduler.df, "own", None):
+            # The project's filter alone has a say, and has already recorded the request.
+            self._requests.push(b"", place, data, is_start)
+            self._session.flush()
+        else:
+            self._requests.push(self._store.take_new_key(), place, data, is_start)
 
     def _pop(self, timeout: float = 0) -> Request | None:
         return self._requests.pop()
@@ -113,7 +115,7 @@ class RedisQueue(RequestQueue):
     def has_requests(self) -> bool:
         """True also while Redis is away, so that the crawl doesn't count as finished."""
         is_waiting = time.monotonic() < self._last_active + self._idle_wait
-        return is_waiting or self._session.ask("size", self._requests.kind) != 0
+        return is_waiting or bool(self._session.ask("size", self._requests.kind) != 0)
 
     def done(self, token: Token) -> None:
         self._last_active = time.monotonic()
@@ -171,10 +173,12 @@ class CopiedQueue(RedisQueue):
                 self._own_push(request)
 
     def _pop(self, timeout: float = 0) -> Request | None:
-        request = self._requests.pop()
-        if request is None and not self._session.is_away and (request := self._own_pop(0)):
-            self._requests.adopt(request)
-        return request
+        if (request := self._requests.pop()) or self._session.is_away:
+            return request
+        popped: Request | None = self._own_pop(0)
+        if popped is not None:
+            self._requests.adopt(popped)
+        return popped
 
     def has_requests(self) -> bool:
         return super().has_requests() or not self._is_empty()

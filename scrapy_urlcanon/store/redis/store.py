@@ -75,7 +75,7 @@ class RedisStore(Store[T]):
         """A new key reaches Redis together with its request. See ``take_new_key``."""
         if self.flags.cached(key) & SEEN:
             return True
-        self._write_new_key()
+        self.write_new_key()
         flags = self.flags.get(key)
         self.flags.remember(key, flags | SEEN)
         self._new_key = b"" if flags & SEEN else key
@@ -89,7 +89,8 @@ class RedisStore(Store[T]):
         key, self._new_key = self._new_key, b""
         return key
 
-    def _write_new_key(self) -> None:
+    def write_new_key(self) -> None:
+        """Write that key by itself, since no request has been pushed with it."""
         if key := self.take_new_key():
             self.flags.mark_seen(key)
 
@@ -143,7 +144,7 @@ class RedisStore(Store[T]):
         self.session.write("publish", encode_fact(self._author, fact))
 
     def sync(self, busy: bool) -> list[list[Any]]:
-        self._write_new_key()
+        self.write_new_key()
         self._last_look = None
         self.session.reconnect()
         topics = self.requests.known_topics
@@ -192,7 +193,7 @@ class RedisStore(Store[T]):
 
     def close(self) -> None:
         """Leave the crawl. Whatever this worker still holds goes back to the others."""
-        self._write_new_key()
+        self.write_new_key()
         self.session.close()
 
 
