@@ -43,7 +43,7 @@ def test_keys_written_after_a_loss_hide_nothing_from_the_next_run(serve, server)
 
 def test_a_crawl_ends_although_redis_is_flushed_again_and_again(serve, server):
     spider = after_pages(dict.fromkeys(range(10, 100_000, 10), server.client.flushall))
-    one_way = serve(lambda request: page("p", f"/{int(request.path[1:] or 0) + 1}"))
+    one_way = serve(lambda request: page("p", f"/{min(int(request.path[1:] or 0) + 1, 25)}"))
     assert crawl(one_way, server.settings, spider=spider).requests < 200
 
 

@@ -1,7 +1,7 @@
 """Redis keys of other formats.
 
 format1.json.gz holds every key that commit c23b6d0 left after it had crawled ``web`` below with
-URLCANON_LEARN="apply", SCHEDULER_PERSIST, a FifoQueue and CLOSESPIDER_PAGECOUNT=70. It also lists
+URLCANON_LEARN="apply", SCHEDULER_PERSIST, a FifoQueue and CLOSESPIDER_PAGECOUNT=50. It also lists
 the URLs that it had fetched. Bytes are written as Latin-1 text.
 """
 
