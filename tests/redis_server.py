@@ -18,7 +18,10 @@ pytest.importorskip("scrapy_redis")
 PERSIST = {"SCHEDULER_PERSIST": True}
 #: scrapy-redis causes these on a recent Scrapy.
 QUIET_WARNINGS = pytest.mark.filterwarnings(
-    "ignore:Passing a 'spider' argument", "ignore:.*skip_dupefilter_once"
+    "ignore:Passing a 'spider' argument",
+    "ignore:.*skip_dupefilter_once",
+    "ignore:Spider.log",
+    "ignore:.*retry_on_timeout",
 )
 
 

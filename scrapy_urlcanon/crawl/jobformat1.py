@@ -14,12 +14,10 @@ from typing import Any
 from scrapy import Request
 
 from ..rules.book import RuleBook
-from ..rules.evidence import Source
 from ..store.flags import NOTE_BITS
 from ..store.journal import JournalStore
-from ..url.query import rule_name
-from ..url.rewrites import Builtin, DropParam, keeps_nothing
-from ..url.rule import Rule
+from ..url.rewrites import keeps_nothing
+from .format1rules import evidence_for
 from .jobfolder import JobFolder
 
 
@@ -76,14 +74,7 @@ class Format1:
 
 
 def _add_trial(book: RuleBook, trial: dict[str, Any]) -> None:
-    site, name = trial["site"], trial["name"]
-    if isinstance(name, str):
-        evidence = book.evidence(Rule(site, Builtin(name)), Source.GUESS)
-    else:
-        path, param, value, when = name
-        others = tuple(sorted((_renamed(other), wanted) for other, wanted in when))
-        rule = Rule(site, DropParam(_renamed(param), value, others), path)
-        evidence = book.evidence(rule, Source.LEARNED)
+    evidence = evidence_for(book, trial["site"], trial["name"])
     evidence.confirmations = trial["confirmations"]
     if trial["state"] == "confirmed":
         if all(trial["example"]):
@@ -91,7 +82,3 @@ def _add_trial(book: RuleBook, trial: dict[str, Any]) -> None:
         book.confirm(evidence)
     elif trial["state"] == "refuted":
         book.refute(evidence, tuple(trial["example"]))
-
-
-def _renamed(name: str) -> str:
-    return rule_name(name.replace("*", "{int}"))

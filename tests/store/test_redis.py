@@ -53,7 +53,10 @@ def test_workers_share_notes_claims_facts_topics_and_counts(join):
     assert a.claim(B)
     a.publish(["noise", "shop.example", []])
     a.set_aside("postponed 1", "r1")
-    assert (a.totals({"distinct": 3}), b.totals({"distinct": 4})) == ({"distinct": 3}, {"distinct": 7})
+    assert (a.totals({"distinct": 3}), b.totals({"distinct": 4})) == (
+        {"distinct": 3},
+        {"distinct": 7},
+    )
     a.sync(busy=True)
     assert [b.sync(busy=False), b.sync(busy=False)] == [[["noise", "shop.example", []]], []]
     assert (b.noted(A), b.is_claimed(B), b.claim(B)) == (2, True, False)

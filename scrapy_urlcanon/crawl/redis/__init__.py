@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy_redis import defaults
 from scrapy_redis.connection import get_redis_from_settings
@@ -26,7 +26,6 @@ def open_redis(
     codec = RedisCodec(crawler)
     store = RedisStore(client, keys, rules, codec.for_store(), NUMBERING)
     migrate(store.session.script)
-    crawler.signals.connect(store.close, signals.engine_stopped)
     return store, partial(redis_queue, crawler, store, codec, client, keys.queue)
 
 

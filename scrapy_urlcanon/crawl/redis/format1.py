@@ -10,9 +10,9 @@ from ...rules.book import RuleBook
 from ...rules.evidence import Source
 from ...store.redis.script import Script
 from ...store.redis.store import encode_fact
-from ...url.query import rule_name
-from ...url.rewrites import Builtin, DropParam, keeps_nothing
+from ...url.rewrites import keeps_nothing
 from ...url.rule import Rule
+from ..format1rules import evidence_for
 from ..held import postponed_topic
 
 #: The weight of pages at which format 1 took a rule for confirmed.
@@ -40,13 +40,12 @@ def _facts(events: Iterable[list[Any]]) -> list[list[Any]]:
     book = RuleBook(keeps_nothing, facts.append)
     pages: dict[Rule, dict[str, float]] = defaultdict(dict)
     for action, site, name, *details in events:
-        rule = _rule(site, name)
-        evidence = book.evidence(rule, Source.GUESS if isinstance(name, str) else Source.LEARNED)
+        evidence = evidence_for(book, site, name)
         if action == "refute":
             book.refute(evidence, tuple(details[0]), "content")
             continue
         page, pair, weight = details
-        if page not in (weights := pages[rule]):
+        if page not in (weights := pages[evidence.rule]):
             # "page value" is a further value on one page, which counted for half.
             is_further = any(other.split(" ")[0] == page.split(" ")[0] for other in weights)
             weights[page] = weight / 2 if is_further else weight
@@ -56,15 +55,3 @@ def _facts(events: Iterable[list[Any]]) -> list[list[Any]]:
         if sum(weights.values()) >= _NEEDED[evidence.source]:
             book.confirm(evidence)
     return facts
-
-
-def _rule(site: str, name: Any) -> Rule:
-    if isinstance(name, str):
-        return Rule(site, Builtin(name))
-    path, parameter, value, when = name
-    conditions = tuple(sorted((_renamed(other), wanted) for other, wanted in when))
-    return Rule(site, DropParam(_renamed(parameter), value, conditions), path)
-
-
-def _renamed(parameter: str) -> str:
-    return rule_name(parameter.replace("*", "{int}"))

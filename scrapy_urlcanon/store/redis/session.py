@@ -115,8 +115,9 @@ class Session:
         """Join under a new name. What the old name still holds is then taken over."""
         self._heartbeat.start()
         worker, before = uuid.uuid4().hex[:12], self._epoch
+        past = before, self._worker, int(self.is_working)
         epoch, has_old_keys, *ended = self.script.run(
-            "join", uuid.uuid4().hex[:6], self._rules, before, int(self.is_working), worker=worker
+            "join", uuid.uuid4().hex[:6], self._rules, *past, worker=worker
         )
         self._worker, self._epoch, self._calls, self._is_joined = worker, epoch.decode(), 0, True
         self._heartbeat.lease_key = self.script.lease_key(worker)

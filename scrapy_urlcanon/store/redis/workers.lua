@@ -26,9 +26,10 @@ local function count_others()
   return alive, busy, dead
 end
 
--- "before" is the epoch that the worker was in, if any. Returns the epoch, whether old keys are
--- left to delete, and the last counts of "before" if a worker closed that crawl.
-function ops.join(fresh, rules, before, was_working)
+-- "before" is the epoch that the worker was in as "old_name", if any. Returns the epoch, whether
+-- old keys are left to delete, and the last counts of "before" if a worker closed that crawl.
+function ops.join(fresh, rules, before, old_name, was_working)
+  call('DEL', lease_of(old_name))
   if not epoch then begin_epoch(fresh) end
   local ended = call('GET', prefix .. 'ended:' .. before)
   if before ~= '' and before ~= epoch and was_working == '1' and not ended then

@@ -1,8 +1,9 @@
 """Redis keys of other formats.
 
-format1.json.gz holds every key that commit c23b6d0 left after it had crawled ``web`` below with
-URLCANON_LEARN="apply", SCHEDULER_PERSIST, a FifoQueue and CLOSESPIDER_PAGECOUNT=50. It also lists
-the URLs that it had fetched. Bytes are written as Latin-1 text.
+format1.json.gz holds every key that commit c23b6d0 left after two runs on ``web`` below, with
+URLCANON_LEARN="apply", SCHEDULER_PERSIST and a FifoQueue. The first run finished while the site
+ended at /d20/. The second began there, and was closed after ten pages. The file also lists the
+URLs that they fetched. Bytes are written as Latin-1 text.
 """
 
 import gzip
@@ -36,9 +37,9 @@ def fetched(server):
     return fixture["fetched"]
 
 
-def resume(settings, *more):
+def resume(settings, *more, start=()):
     urls = []
-    result = crawl([], settings, SETTINGS, *more, web=lambda url: urls.append(url) or web(url))
+    result = crawl(start, settings, SETTINGS, *more, web=lambda url: urls.append(url) or web(url))
     return result, urls
 
 
@@ -55,7 +56,8 @@ def test_a_crawl_of_format_1_resumes_whole(server, fetched, caplog):
     assert result["distinct/source"] == 1 + 4 * 40
     assert not server.client.keys("*:urlcanon:1:*")
     assert "different URLCANON_* rules" not in caplog.text
-    assert crawl([HOME], server.settings, SETTINGS, web=web).requests == 1
+    _, again = resume(server.settings, start=[HOME])
+    assert set(again) & set(fetched) == {HOME}
 
 
 def test_its_rules_carry_over(server, fetched):

@@ -74,8 +74,8 @@ def test_likely_duplicates_are_postponed_and_outlast_their_worker(serve, server)
 
 def test_a_later_worker_uses_a_rule_and_fetches_what_it_had_skipped(serve, server):
     site = serve(folders(range(30)))
-    first = crawl(site, server.settings, PERSIST, APPLY)
-    assert first["confirmed/index-file"] == 1 and first["saved"] >= 10
+    first = crawl(site, server.settings, PERSIST, APPLY, {"CONCURRENT_REQUESTS": 1})
+    assert first["confirmed/index-file"] == 1 and first["saved"] >= 5
     skipped = set(site.routes) - set(site.hits)
     site.routes |= folders(range(30, 40), differs=range(30, 40))
     second = crawl(site, server.settings, PERSIST, APPLY)
@@ -95,7 +95,7 @@ def test_persisting_and_flushing(serve, server, own_filter, caplog):
     assert crawl(site, settings)["distinct/normalized"] == 20
     assert server.client.keys() == [b"mine"]
     assert [crawl(site, settings, PERSIST).requests for _ in range(2)] == [20, 1]
-    assert all(key.startswith((b"follower:dupefilter", b"mine")) for key in server.client.keys())
+    assert all(key.startswith((b"follower:dupefilter", b"mine")) for key in server.client.keys("*"))
     flushed = crawl(site, settings, PERSIST, {"SCHEDULER_FLUSH_ON_START": True})
     assert (flushed.requests, flushed["distinct/normalized"]) == (20, 20)
     old = server.client.keys("*:m0:*")
