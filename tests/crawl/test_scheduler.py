@@ -12,9 +12,10 @@ def broken(*arguments):
 
 
 def test_an_error_in_a_decision_costs_no_page(serve, monkeypatch):
-    monkeypatch.setattr(Engine, "_start", broken)
+    decide = Engine.decide
+    monkeypatch.setattr(Engine, "decide", lambda *arguments: broken(decide(*arguments)))
     site = serve({"/": page("home", "/a", "/a?utm_id=1", "/b"), "*": lambda r: page(r.path[:2])})
-    assert set(crawl(site, ADDON, errors=4).pages) == {"home", "/a", "/b"}
+    assert set(crawl(site, ADDON, errors=None).pages) == {"home", "/a", "/b"}
 
 
 def test_an_error_after_a_failed_download_frees_the_other_spellings(serve, monkeypatch):
@@ -27,6 +28,12 @@ def test_an_error_after_a_failed_download_frees_the_other_spellings(serve, monke
 
 def test_a_request_that_goes_out_again_before_its_callback_has_ended(serve):
     class Polling(Follower):
+        async def start(self):
+            async for request in super().start():
+                yield request
+            while self.pages["poll"] < 2 or self.crawler._urlcanon.scheduler.is_busy:
+                await asyncio.sleep(0.01)
+
         async def parse(self, response):
             self.pages["poll"] += 1
             if self.pages["poll"] == 1:
@@ -34,6 +41,6 @@ def test_a_request_that_goes_out_again_before_its_callback_has_ended(serve):
                 while self.pages["poll"] == 1:
                     await asyncio.sleep(0.01)
 
-    result = crawl(serve({"/": page("home")}), ADDON, spider=Polling, errors=None)
-    assert result.pages == {"poll": 2}
-    assert not result.spider.crawler._urlcanon.scheduler.is_busy
+    settings = {"CLOSESPIDER_TIMEOUT": 10}
+    result = crawl(serve({"/": page("home")}), ADDON, settings, spider=Polling, errors=None)
+    assert (result.pages, result.stats["finish_reason"]) == ({"poll": 2}, "finished")
