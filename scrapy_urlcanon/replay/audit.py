@@ -21,9 +21,9 @@ _SIMULATE = """
     DROP TABLE IF EXISTS skips;
     DROP TABLE IF EXISTS reached;
     DROP TABLE IF EXISTS losses;
-    CREATE TABLE skips (number INTEGER PRIMARY KEY, twin);
+    CREATE TABLE skips (number INTEGER PRIMARY KEY, twin INTEGER);
     CREATE TABLE reached (number INTEGER PRIMARY KEY);
-    CREATE TABLE losses (rule, number, PRIMARY KEY (rule, number)) WITHOUT ROWID;
+    CREATE TABLE losses (rule, number INTEGER, PRIMARY KEY (rule, number)) WITHOUT ROWID;
     INSERT INTO skips SELECT number, twin FROM (
         SELECT number, original, min(iif(body AND original IS NULL, number, NULL))
             OVER (PARTITION BY reduced(ifnull(original, page_url))) AS twin

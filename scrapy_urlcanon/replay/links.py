@@ -8,6 +8,11 @@ from urllib.parse import urljoin
 from ..content.signature import PagePart, roots_of
 from .stored import StoredCrawl
 
+# SQLite joins these to a request's number by their index only if they are declared as integers.
+_TABLE = """
+    CREATE TABLE links (source INTEGER, target INTEGER, is_made_up, PRIMARY KEY (source, target))
+    WITHOUT ROWID
+"""
 # A request to which no earlier one links was made up by the spider, from its referer or from
 # nothing (0). Any page with the referer's content would have led to it as well.
 _OTHER_WAYS = """
@@ -24,9 +29,7 @@ _OTHER_WAYS = """
 
 def find_links(crawl: StoredCrawl, advance: Callable[[int], object]) -> None:
     """Make the table ``links``, of links and redirects between the numbers of requests."""
-    crawl.db.execute(
-        "CREATE TABLE links (source, target, is_made_up, PRIMARY KEY (source, target)) WITHOUT ROWID"
-    )
+    crawl.db.execute(_TABLE)
 
     @lru_cache(maxsize=20_000)
     def requests_for(base: str, href: str) -> list[int]:
