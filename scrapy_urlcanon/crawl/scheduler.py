@@ -70,7 +70,7 @@ class SchedulerWrapper:
             on_enqueue,
             self._on_redirect,
         )
-        self._others_were_busy = False
+        self._had_work = False
         self._last_checks: list[str] = []
         #: True where the project doesn't filter, or has a filter that tells equal URLs apart.
         self.drops_nothing = False
@@ -201,7 +201,9 @@ class SchedulerWrapper:
             return False
 
     def has_pending_requests(self) -> bool:
-        return bool(self._held or self._last_checks) or self._queue.has_requests()
+        is_pending = bool(self._held or self._last_checks) or self._queue.has_requests()
+        self._had_work |= is_pending
+        return is_pending
 
     # After a request.
 
@@ -253,8 +255,9 @@ class SchedulerWrapper:
         if self._store.is_shared or not (self._flights or self._queue.has_requests()):
             self._held.wake_all()
         # An idle worker would otherwise take five seconds to see that the crawl has ended.
-        were_busy, self._others_were_busy = self._others_were_busy, self._store.others_are_busy()
-        if self.has_pending_requests() or (were_busy and not self._others_were_busy):
+        had_work, is_pending = self._had_work, self.has_pending_requests()
+        self._had_work = is_pending or self._store.others_are_busy()
+        if is_pending or (had_work and not self._had_work):
             self._slot.wake()
 
     def close(self, reason: str) -> Any:
