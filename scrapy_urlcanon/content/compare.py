@@ -31,6 +31,7 @@ from .words import is_token
 #: Two pages are never the same if more than this share of their visible text differs.
 MAX_NOISE = 2 / 3
 _MAX_SITES = 2000
+_WHOLE_PAGE = PagePart()
 _WORD = re.compile(r"\S+")
 
 
@@ -60,7 +61,8 @@ class Comparer:
 
     def __init__(self, part_of: Callable[[str], PagePart] | None = None) -> None:
         """``part_of`` gives the user's CSS selectors for a URL."""
-        self.part_of = part_of or (lambda url: PagePart())
+        self.part_of = part_of or (lambda url: _WHOLE_PAGE)
+        self._has_selectors = part_of is not None
         self._noise: Recent[str, Noise] = Recent(_MAX_SITES)
         self._no_noise = Noise()
         self.signature: Callable[[Page], PageSignature] = lru_cache(maxsize=8)(self._signature)
@@ -83,7 +85,7 @@ class Comparer:
 
     def heading(self, page: Page) -> int:
         """Pages that differ in this are different. The user's selectors may leave titles out."""
-        return 0 if any(self.part_of(page.url)) else page.heading
+        return 0 if self._has_selectors and any(self.part_of(page.url)) else page.heading
 
     def compare(self, a: Page, b: Page) -> Comparison:
         if a.digest == b.digest:
@@ -128,7 +130,7 @@ class Comparer:
         if page.kind != "html":
             return set()
         base, links = page.url, set()
-        whole = signature_of(page, PagePart()) if any(self.part_of(page.url)) else None
+        whole = signature_of(page, _WHOLE_PAGE) if any(self.part_of(page.url)) else None
         slots = (whole or self.signature(page)).items()
         for href in [values[0] for slot, values in slots if slot.kind == "base@href"][:1]:
             base = _resolved(base, href)

@@ -1,9 +1,12 @@
-"""Scrapy's link extractor, with each ``href`` resolved once."""
+"""Scrapy's link extractor, with each ``href`` resolved once.
+
+It stands in for private methods of Scrapy's, so it is used only where ``compat.is_compared``.
+"""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 from weakref import WeakKeyDictionary
@@ -77,105 +80,141 @@ def _wanted(scan_tag: Any, scan_attr: Any) -> tuple[list[str], str]:
     return wanted, attributes[0]
 
 
-class _Caching(LxmlLinkExtractor):
-    """With no filter, it returns exactly Scrapy's links."""
-
-    _filter: LinkFilter | None = None
-
-    def _extract_links(self, selector: Selector, page: str, encoding: str, base: str) -> list[Link]:
-        parser, link_filter = self.link_extractor, self._filter
-        if type(parser) is not type(_STOCK):
-            return parser._extract_links(selector, page, encoding, base)
-        process = None if parser.process_attr is _STOCK.process_attr else parser.process_attr
-        folder = match[0] if (match := _folder_of(base)) else None
-        scheme = page.partition(":")[0] + "://host/"
-        keeps_fragment, is_known = link_filter or LinkFilter()
-        merges = link_filter is not None and keeps_fragment is None and process is None
-        done: set[str] = set()  # Pages that have a link, as hrefs and as URLs.
-        links = []
-        for element, href in self._hrefs(selector.root):
-            if parser.strip:
-                href = href.strip(HTML5_WHITESPACE)
-            target, _, fragment = href.partition("#")
-            if merges and target + "#" in done:
+def _extract_links(
+    parser: Any,
+    link_filter: LinkFilter | None,
+    matches: Callable[[str], bool] | None,
+    selector: Selector,
+    page: str,
+    encoding: str,
+    base: str,
+) -> list[Link]:
+    """What the parser's own method does. With no filter, it returns exactly the same links."""
+    process = None if parser.process_attr is _STOCK.process_attr else parser.process_attr
+    resolve = _Resolver(base, page, encoding, process)
+    keeps_fragment, is_known = link_filter or LinkFilter()
+    merges = link_filter is not None and keeps_fragment is None and process is None
+    done: set[str] = set()  # Pages that have a link, as hrefs and as URLs.
+    links = []
+    for element, href in _hrefs(parser, selector.root):
+        if parser.strip:
+            href = href.strip(HTML5_WHITESPACE)
+        target, _, fragment = href.partition("#")
+        if (merges and target + "#" in done) or (url := resolve(href, target, fragment)) is None:
+            continue
+        if matches and link_filter and not (keeps_fragment and keeps_fragment(url)):
+            bare = url.partition("#")[0]
+            if bare in done or (is_known and is_known(bare)):
+                if target == target.rstrip():
+                    done.add(target + "#")
                 continue
-            if process or len(href) > _LONGEST_CACHED:
-                url = _resolve(href, base, page, encoding, process)
-            else:
-                # A plain fragment passes through unchanged, so all can share one entry.
-                shared = _is_plain(fragment)
-                where = (folder, scheme) if folder and _has_path(href) else (base, page)
-                url = _resolve_cached(target + "#f" if shared else href, *where, encoding)
-                if url and shared:
-                    url = url[:-1] + fragment
-            if url is None:
-                continue
-            if link_filter and not (keeps_fragment and keeps_fragment(url)):
-                bare = url.partition("#")[0]
-                if bare in done or (is_known and is_known(bare)):
-                    if target == target.rstrip():
-                        done.add(target + "#")
-                    continue
-                # The patterns may yet refuse this link for its fragment, and take another.
-                with suppress(ValueError):
-                    if self.matches(url):
-                        done.add(bare)
-            text = _text_of(element) if len(element) else element.text or ""
-            links.append(Link(url, str(text), nofollow=rel_has_nofollow(element.get("rel"))))
-        return parser._deduplicate_if_needed(links)
-
-    def _hrefs(self, root: Any) -> Iterator[tuple[Any, str]]:
-        """Like Scrapy's own walk, but lxml picks out the elements."""
-        parser: Any = self.link_extractor
-        tags, name = _wanted(parser.scan_tag, parser.scan_attr)
-        if not tags:
-            return ((element, value) for element, _, value in parser._iter_links(root))
-        return (
-            (element, href)
-            for element in root.iter(tags)
-            if (href := element.get(name)) is not None
-        )
+            # The patterns may yet refuse this link for its fragment, and take another.
+            with suppress(ValueError):
+                if matches(url):
+                    done.add(bare)
+        text = _text_of(element) if len(element) else element.text or ""
+        links.append(Link(url, str(text), nofollow=rel_has_nofollow(element.get("rel"))))
+    unique: list[Link] = parser._deduplicate_if_needed(links)
+    return unique
 
 
-class LinkExtractor(_Caching):
+class _Resolver:
+    """Makes one page's hrefs absolute, with a cache that pages of one folder share."""
+
+    def __init__(self, base: str, page: str, encoding: str, process: Any) -> None:
+        self._own = base, page, encoding
+        self._process = process
+        folder = _folder_of(base)
+        self._shared = folder and (folder[0], page.partition(":")[0] + "://host/", encoding)
+
+    def __call__(self, href: str, target: str, fragment: str) -> str | None:
+        if self._process or len(href) > _LONGEST_CACHED:
+            return _resolve(href, *self._own, self._process)
+        where = self._shared if self._shared and _has_path(href) else self._own
+        if not _is_plain(fragment):
+            return _resolve_cached(href, *where)
+        # A plain fragment passes through unchanged, so all can share one entry.
+        url = _resolve_cached(target + "#f", *where)
+        return url and url[:-1] + fragment
+
+
+def _hrefs(parser: Any, root: Any) -> Iterable[tuple[Any, str]]:
+    """Like Scrapy's own walk, but lxml picks out the elements."""
+    tags, name = _wanted(parser.scan_tag, parser.scan_attr)
+    if not tags:
+        return ((element, value) for element, _, value in parser._iter_links(root))
+    return [
+        (element, href) for element in root.iter(tags) if (href := element.get(name)) is not None
+    ]
+
+
+class LinkExtractor(LxmlLinkExtractor):
     """Takes Scrapy's arguments and returns its ``Link`` objects.
 
     With ``unique=True`` it also leaves out links that the crawl is sure to drop.
     """
 
+    _filter: LinkFilter | None = None
+
     def extract_links(self, response: TextResponse) -> list[Link]:
         found = LinkFilter() if response.request is None else LINK_FILTERS.get(response)
-        self._filter = self._narrowed(found) if found else None
-        if not self.link_extractor.unique or self.restrict_text:
-            self._filter = None
+        if found and self.link_extractor.unique and not self.restrict_text:
+            self._filter = self._narrowed(found)
         try:
             return super().extract_links(response)
         finally:
             self._filter = None
 
-    def _narrowed(self, found: LinkFilter) -> LinkFilter:
+    def _narrowed(self, found: LinkFilter) -> LinkFilter | None:
         """The caller may want a known link for something else than a request."""
         return found._replace(is_known=None)
 
+    def _extract_links(self, *arguments: Any) -> list[Link]:  # type: ignore[override]
+        if type(self.link_extractor) is not type(_STOCK) or not compat.is_compared():
+            return self.link_extractor._extract_links(*arguments)
+        return _extract_links(self.link_extractor, self._filter, self.matches, *arguments)
+
 
 class _SkippingKnown(LinkExtractor):
-    """For a CrawlSpider's rule, whose links only ever become plain requests."""
+    """For a CrawlSpider's rule whose links only ever become plain requests."""
 
     def _narrowed(self, found: LinkFilter) -> LinkFilter:
         return found
 
 
-def for_rule(extractor: Any, has_hooks: bool, skips_known: bool) -> Any:
-    """The extractor for a CrawlSpider's private copy of a rule. One of another class stays.
+class _SkippingNothing(LinkExtractor):
+    """For a CrawlSpider's rule whose hooks must see every link."""
 
-    Scrapy's own becomes a quicker one with the same results. So does ours, if the rule has hooks
-    that must see every link. ``skips_known`` says that no code could miss a known link.
+    def _narrowed(self, found: LinkFilter) -> None:
+        return None
+
+
+def for_rule(extractor: Any, has_hooks: bool, skips_known: bool) -> Any:
+    """Our extractor, as a CrawlSpider's private copy of a rule should have it. Any other stays.
+
+    ``skips_known`` says that no code could miss the link to a page that is known.
     """
-    if type(extractor) is LinkExtractor and (has_hooks or skips_known):
-        twin = _Caching.__new__(_Caching if has_hooks else _SkippingKnown)
-    elif type(extractor) is LxmlLinkExtractor and compat.is_compared():
-        twin = _Caching.__new__(_Caching)
-    else:
+    if type(extractor) is not LinkExtractor or not (has_hooks or skips_known):
         return extractor
+    twin = LinkExtractor.__new__(_SkippingNothing if has_hooks else _SkippingKnown)
     twin.__dict__ = extractor.__dict__  # What the spider changes later reaches both.
     return twin
+
+
+@contextmanager
+def sped_up(candidates: Iterable[object]) -> Iterator[None]:
+    """For a while, have those that are Scrapy's own extractors find the same links sooner."""
+    extractors = [one for one in candidates if type(one) is LxmlLinkExtractor]
+    parsers = [
+        one.link_extractor
+        for one in extractors
+        if type(one.link_extractor) is type(_STOCK) and compat.is_compared()
+    ]
+    for parser in parsers:
+        vars(parser).setdefault("_extract_links", partial(_extract_links, parser, None, None))
+    try:
+        yield
+    finally:
+        for parser in parsers:
+            if getattr(vars(parser).get("_extract_links"), "func", None) is _extract_links:
+                del vars(parser)["_extract_links"]

@@ -1,6 +1,6 @@
 """The spider middleware: counts the spider's requests, and drops known ones early."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
@@ -13,7 +13,7 @@ from . import compat
 from .dupefilter import UrlCanonDupeFilter
 from .extension import UrlCanonExtension
 from .keys import is_ours
-from .links import LINK_FILTERS, LinkFilter, for_rule
+from .links import LINK_FILTERS, LinkFilter, for_rule, sped_up
 
 
 class UrlCanonMiddleware(BaseSpiderMiddleware):
@@ -32,7 +32,9 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         self._normalizer.cache_keys()
         self._may_drop_early = self._drops_early = False
         self._link_filter: LinkFilter | None = None
+        self._until_closed = ExitStack()
         crawler.signals.connect(self._opened, signals.spider_opened)
+        crawler.signals.connect(self._closed, signals.spider_closed)
 
     def _opened(self, spider: Spider) -> None:
         extension, normalizer = self._extension, self._normalizer
@@ -54,8 +56,18 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
             and compat.follows_links_as_scrapy_does(spider)
             and not self.crawler.settings.getlist("STICKY_META_KEYS")
         )
-        for rule in compat.crawl_rules(spider):
+        rules = compat.crawl_rules(spider)
+        attributes = [
+            value for owner in (spider, *type(spider).__mro__) for value in vars(owner).values()
+        ]
+        self._until_closed.enter_context(
+            sped_up([*attributes, *(rule.link_extractor for rule in rules)])
+        )
+        for rule in rules:
             rule.link_extractor = for_rule(rule.link_extractor, compat.has_hooks(rule), skips_known)
+
+    def _closed(self) -> None:
+        self._until_closed.close()
 
     def _is_known_url(self, url: str) -> bool:
         """Whether a plain GET request would be dropped, so that nobody need build it."""

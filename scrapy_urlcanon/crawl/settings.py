@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,14 @@ class Config:
         rules = [rule for rule in self.report_normalizer().user_rules if not rule.needs_pages]
         return [rule for rule in rules if rule not in entries or entries[rule].origin == "user"]
 
-    def page_part(self, url: str) -> PagePart:
+    @property
+    def page_part(self) -> Callable[[str], PagePart] | None:
+        """Gives the user's CSS selectors for a URL. None where there are none for any."""
+        names = ("compare_css", "ignore_css")
+        has_any = any(self._options[name] or name in str(self._options["sites"]) for name in names)
+        return self._page_part if has_any else None
+
+    def _page_part(self, url: str) -> PagePart:
         options = self.normalizer.profile(url).options
         return PagePart(options.compare_css, ", ".join(options.ignore_css))
 

@@ -9,7 +9,6 @@ from scrapy.crawler import Crawler
 
 from ..engine.engine import Engine
 from ..engine.visit import Drop, Outcome
-from ..report.crawl import CrawlReport
 from ..report.tally import Tally
 from ..rules.evidence import Evidence, Source, Status
 from ..store.store import Store
@@ -44,7 +43,11 @@ class CrawlStats:
         self._counts: Counter[str] = Counter(filtered=0, saved=0)
         self._debug = crawler.settings.getbool("DUPEFILTER_DEBUG")
         self._logs_next_drop = True
-        self.report = CrawlReport(config.report, self._normalizer) if config.report else None
+        self.report = None
+        if config.report:
+            from ..report.crawl import CrawlReport  # Slow to import.
+
+            self.report = CrawlReport(config.report, self._normalizer)
         #: Dropped requests by host. Only the hosts with most of them stay.
         self.hosts: Counter[str] = Counter()
         #: The figures of the last ``publish``, less their prefix.
@@ -70,8 +73,9 @@ class CrawlStats:
         if self._urls:
             urls, self._urls = self._urls, []
             self._tally.mark(self._tally.examine(urls, normalize=True), self._store.flags)
-            for url in urls if self.report else ():
-                self.report.add(url)  # type: ignore[union-attr]
+            if self.report:
+                for url in urls:
+                    self.report.add(url)
 
     def add(self, name: str, count: int = 1) -> None:
         self._counts[name] += count

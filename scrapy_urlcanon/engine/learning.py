@@ -11,6 +11,7 @@ from ..learn.site import SiteLearner
 from ..rules.evidence import CANONICAL, SHORTLINK
 from ..url.normalizer import Normalizer
 from ..url.parts import InvalidURL
+from ..url.profile import WEB
 from ..url.rewrites import Builtin, DropParam
 from ..url.rule import Rule
 from .listed import ListedNames
@@ -68,6 +69,8 @@ class Learning:
         aliases = {}
         for relation, url in declared_aliases(visit.url, body.data) if body.kind == "html" else ():
             with suppress(InvalidURL):
+                if url == visit.url or not url.startswith(WEB):
+                    continue
                 if (alias := self._normalizer.keys(url)[1]) != visit.page_url:
                     aliases[relation] = alias
         if CANONICAL.name in aliases:  # Its short link is that other page's, too.

@@ -95,4 +95,6 @@ def _any_value_rewrites(
         return []  # With no id beside it, the segment is all that could pick the page.
     # A slug at the end can be left out. Any other keeps its place, so that no id moves into it.
     is_last = end in ([], [""])
+    if len(values) == 1 and not is_last:
+        return []
     return [_rewrite([*start, "{slug}", *end], [*start, *["-"] * (not is_last), *end])]

@@ -8,7 +8,7 @@ from scrapy.linkextractors import LinkExtractor as ScrapyExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
 from scrapy_urlcanon import LinkExtractor
-from scrapy_urlcanon.crawl.links import for_rule
+from scrapy_urlcanon.crawl.links import sped_up
 
 from ..harness import ADDON, Follower, crawl, page
 
@@ -73,7 +73,9 @@ def test_the_same_links_as_scrapy(arguments):
         ours, theirs = (
             outcome(cls(**arguments), response) for cls in (LinkExtractor, ScrapyExtractor)
         )
-        assert outcome(for_rule(ScrapyExtractor(**arguments), False, False), response) == theirs
+        with sped_up([quicker := ScrapyExtractor(**arguments)]):
+            assert "_extract_links" in vars(quicker.link_extractor)
+            assert outcome(quicker, response) == theirs
         if isinstance(theirs, list):
             assert {link.url.partition("#")[0] for link in ours} == {
                 link.url.partition("#")[0] for link in theirs
