@@ -16,7 +16,7 @@ from .keys import Keyer
 from .queue import RequestQueue
 from .revisits import Revisits
 from .stats import CrawlStats
-from .token import TOKEN, Token, set_token
+from .token import TOKEN, Token, set_token, token_of
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Intake:
             set_token(request, Token())
         if not self._queue.push(request):
             return False
-        if not self._store.is_shared and not request.dont_filter:
+        if not self._store.is_shared and token_of(request).may_drop:
             with suppress(InvalidURL):
                 self._held.note_queued(self._keyer.page_url(request.url), request)
         return True

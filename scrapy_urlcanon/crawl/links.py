@@ -169,7 +169,7 @@ class LinkExtractor(LxmlLinkExtractor):
         """The caller may want a known link for something else than a request."""
         return found._replace(is_known=None)
 
-    def _extract_links(self, *arguments: Any) -> list[Link]:  # type: ignore[override]
+    def _extract_links(self, *arguments: Any) -> list[Link]:
         if type(self.link_extractor) is not type(_STOCK) or not compat.is_compared():
             return self.link_extractor._extract_links(*arguments)
         return _extract_links(self.link_extractor, self._filter, self.matches, *arguments)

@@ -148,7 +148,7 @@ class SchedulerWrapper:
         if isinstance(decision, Drop):
             self._drop(request, token, decision)
         elif isinstance(decision, Postpone):
-            self._stats.postponed(request, is_first_time=not token.level)
+            self._stats.postponed(request, decision.reason, is_first_time=not token.level)
             set_token(request, token._replace(level=decision.level))
             self._held.postpone(decision.level, request)
         elif isinstance(decision, Wait):

@@ -115,10 +115,10 @@ class CrawlStats:
         self._counts.subtract(("saved", f"saved/{rule}"))
         self._counts["released"] += 1
 
-    def postponed(self, request: Request, is_first_time: bool) -> None:
+    def postponed(self, request: Request, reason: str, is_first_time: bool) -> None:
         self._counts["postponed"] += is_first_time
         if self.report and is_first_time:
-            self.report.note(request.url, "postponed")
+            self.report.note(request.url, "postponed", reason)
 
     def fetched(self, request: Request) -> None:
         if self.report:

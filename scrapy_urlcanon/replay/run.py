@@ -56,7 +56,9 @@ def _size(path: Path) -> int:
     return 0
 
 
-def learn(crawl: StoredCrawl, file: RulesFile, part_of: Callable[[str], PagePart]) -> list[str]:
+def learn(
+    crawl: StoredCrawl, file: RulesFile, part_of: Callable[[str], PagePart] | None
+) -> list[str]:
     """Add what ``crawl`` shows to the file's entries. Returns the lines for the terminal."""
     store: Store[Any] = Store(cast(Any, None))  # No request is ever set aside.
     requests, today = crawl.value("SELECT count(*) FROM requests"), date.today()
