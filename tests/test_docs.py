@@ -8,16 +8,19 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from scrapy_urlcanon.evidence.rulefile import RuleFile
+from scrapy.settings import Settings
 
 from scrapy_urlcanon.crawl.settings import NAMES, Config
 from scrapy_urlcanon.url import builtin as rules
+from scrapy_urlcanon.url.rulesfile import RulesFile
 
 from .harness import ROOT
 
 PAGES = [ROOT / "README.rst", *sorted((ROOT / "docs").glob("*.rst"))]
 TEXT = "\n".join(page.read_text("utf-8") for page in PAGES)
-SESSIONS = re.findall(r"^    \$ (scrapy urlreport .*)\n((?:    (?!\$ ).*\n)*)", TEXT, re.M)
+SESSIONS = re.findall(
+    r"^    \$ (scrapy url(?:report|compare) .*)\n((?:    (?!\$ ).*\n)*)", TEXT, re.M
+)
 ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 }
@@ -31,9 +34,9 @@ def test_commands(command, shown):
     assert output == textwrap.dedent(shown)
 
 
-def test_settings_in_the_docs_are_accepted():
-    from scrapy.settings import Settings
-
+def test_settings_in_the_docs_are_accepted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rules.json").write_text("[]")
     blocks = re.findall(r"::\n\n((?:    .*\n)+)", TEXT)
     blocks = [
         textwrap.dedent(block) for block in blocks if re.match(r" *(URLCANON_\w+|ADDONS) = ", block)
@@ -51,7 +54,17 @@ def test_settings_in_the_docs_are_accepted():
 def test_the_rules_file_in_the_docs_loads(tmp_path):
     path = tmp_path / "rules.json"
     path.write_text(re.findall(r"code:: json\n\n((?:    .*\n)+)", TEXT)[0])
-    assert [len(RuleFile(path, must_exist=True).rules(on)) for on in (True, False)] == [3, 1]
+    entries = RulesFile(path, must_exist=True).entries.values()
+    assert [entry.enabled for entry in entries] == [True, True, True, False]
+
+
+def test_each_link_between_the_pages_leads_to_a_file_and_a_heading():
+    for page in PAGES:
+        for target, anchor in re.findall(r"<([\w./-]*)(?:#([\w-]+))?>`_", page.read_text("utf-8")):
+            text = (page.parent / target if target else page).read_text("utf-8")
+            headings = re.findall(r"^(.+)\n[-=~]{3,}$", text, re.M)
+            anchors = ["-".join(re.findall(r"[a-z0-9]+", heading.lower())) for heading in headings]
+            assert not anchor or anchor in anchors, (page.name, target, anchor)
 
 
 def rule_table():

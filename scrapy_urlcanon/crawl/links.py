@@ -31,6 +31,11 @@ _folder_of = re.compile(r"https?://[\w.:-]+/(?:[^?#;]*/)?(?=[^/?#]*(?:[?#]|\Z))"
 _has_path = re.compile(r"(?:https?://|//?)[\w.]|[\w.%-]++(?!:)(?:[/?#]|\Z)", re.ASCII).match
 _is_name = re.compile(r"[A-Za-z][\w-]*").fullmatch
 _is_plain = re.compile(r"[\w.~:/-]+", re.ASCII).fullmatch
+_plain_path = re.compile(
+    r"((?:https?:)?//[\w.:-]++/|/|(?:\.\.?/)*+)"
+    r"((?:[\w~-][\w.~-]*+(?:/|(?=[?#]|\Z)))++(?:\?[\w.~=&+-]++)?+(?:#[\w.~:/-]++)?+)",
+    re.ASCII,
+).fullmatch
 
 
 class LinkFilter(NamedTuple):
@@ -124,16 +129,21 @@ class _Resolver:
     def __init__(self, base: str, page: str, encoding: str, process: Any) -> None:
         self._own = base, page, encoding
         self._process = process
-        folder = _folder_of(base)
+        # Queries are written in the page's encoding, and one such as UTF-16 changes plain text.
+        folder = _folder_of(base) if "x~+".encode(encoding) == b"x~+" else None
         self._shared = folder and (folder[0], page.partition(":")[0] + "://host/", encoding)
 
     def __call__(self, href: str, target: str, fragment: str) -> str | None:
         if self._process or len(href) > _LONGEST_CACHED:
             return _resolve(href, *self._own, self._process)
+        # A plain path is never changed, so hrefs with one start, such as "../", share an entry.
+        if self._shared and (plain := _plain_path(href)):
+            start = _resolve_cached(plain[1] + "x", *self._shared)
+            return start and start[:-1] + plain[2]
         where = self._shared if self._shared and _has_path(href) else self._own
         if not _is_plain(fragment):
             return _resolve_cached(href, *where)
-        # A plain fragment passes through unchanged, so all can share one entry.
+        # The same goes for a plain fragment.
         url = _resolve_cached(target + "#f", *where)
         return url and url[:-1] + fragment
 

@@ -11,6 +11,7 @@ from .sample import Sample
 _PER_KEY = 12
 _MAX_LABELS = 2000
 _MAX_PARTS = 24
+_LATEST = 100
 
 
 class Neighbours:
@@ -26,16 +27,20 @@ class Neighbours:
         #: For each label of a change: how often the pages looked alike, and how often not.
         self._counts: dict[Label, list[int]] = {}
         self._ignored: set[Label] = set()
+        # A sample's keys are asked for several times between its request and its answer.
+        self._latest: dict[Sample, list[int]] = {}
         #: Set when samples would be filed under other keys than they were.
         self.is_stale = False
 
     def count(self, change: Change, alike: bool) -> None:
-        for label in change.labels:
+        # Where the parameter is left out with any value, each value needs no count of its own.
+        for label in change.labels[: 1 if change.labels[0] in self._ignored else None]:
             if label not in self._counts:
                 if not alike or label[0] == "guess" or len(self._counts) >= _MAX_LABELS:
                     continue
                 self._counts[label] = [0, 0]
-                self.is_stale |= label is change.labels[0]
+                if label is change.labels[0]:
+                    self._change_keys()
             counts = self._counts[label]
             counts[not alike] += 1
             self._review(label, *counts)
@@ -44,10 +49,14 @@ class Neighbours:
         can_be_left_out = label[0] in ("param", "slug") or len(label) == 3
         if label in self._ignored and unlike > alike:
             self._ignored.remove(label)
-            self.is_stale = True
+            self._change_keys()
         elif can_be_left_out and label not in self._ignored and alike >= 2 + 3 * unlike:
             self._ignored.add(label)
-            self.is_stale = True
+            self._change_keys()
+
+    def _change_keys(self) -> None:
+        self.is_stale = True
+        self._latest.clear()
 
     def clear(self) -> None:
         self._by_key.clear()
@@ -68,16 +77,24 @@ class Neighbours:
             del samples[_PER_KEY // 2]
 
     def of(self, sample: Sample) -> list[Sample]:
-        keys = [*self._keys(sample), hash((sample.scope, "alias", sample.url))]
-        found = {other: None for key in keys for other in self._by_key.get(key, ())}
-        found.pop(sample, None)
-        return list(found)
+        found: list[Sample] = []
+        for key in (*self._keys(sample), hash((sample.scope, "alias", sample.url))):
+            found += self._by_key.get(key, ())
+        if not found or found == [sample]:
+            return []
+        return [other for other in dict.fromkeys(found) if other is not sample]
 
-    def _keys(self, sample: Sample) -> Iterator[int]:
+    def _keys(self, sample: Sample) -> list[int]:
+        if not self._counts:
+            return [hash((sample.scope, sample.loose_url))]
+        if sample not in self._latest:
+            if len(self._latest) > _LATEST:
+                self._latest.clear()
+            self._latest[sample] = list(self._work_out_keys(sample))
+        return self._latest[sample]
+
+    def _work_out_keys(self, sample: Sample) -> Iterator[int]:
         counts, ignored, scope = self._counts, self._ignored, sample.scope
-        if not counts:
-            yield hash((scope, sample.loose_url))
-            return
         head, query, _ = split_key(sample.loose_url)
         _, _, host, *segments = head.rstrip("/").split("/")
         numbered = [

@@ -14,7 +14,7 @@ from ..harness import ADDON, Follower, crawl, page
 
 PIECES = [
     *"///..??##;&=: \t\n%[]\\é東", "..", "a", "b.html", "c.pdf", "http:", "https://", "//", "h.test",
-    "HTTP://G.test:80", "mailto:", "javascript:", "%2e", "%zz", "#top", "#f", "?q=1", "http://[bad",
+    "HTTP://G.test:80", "mailto:", "javascript:", "%2e", "%zz", "#top", "#f", "?q=1", "../", "a/", "~x", "&r=a+b", "http://[bad",
 ]  # fmt: skip
 PAGES = [
     "http://h.test/d/p.html",
@@ -47,7 +47,7 @@ def random_response(rng):
     ]
     base = rng.choice(["", "", '<base href="/x/y">', '<base href="//g.test/z/?q">'])
     body = base + "".join(rng.choice(forms).format(href(), n) for n in range(40))
-    encoding = rng.choice(["utf-8", "cp1252", "shift_jis"])
+    encoding = rng.choice(["utf-8", "cp1252", "shift_jis", "utf-16"])
     return HtmlResponse(
         rng.choice(PAGES), body=body.encode(encoding, "xmlcharrefreplace"), encoding=encoding
     )
@@ -63,7 +63,7 @@ def outcome(extractor, response):
 @pytest.mark.parametrize("arguments", ARGUMENTS)
 def test_the_same_links_as_scrapy(arguments):
     rng = random.Random(1)
-    for _ in range(150):
+    for _ in range(300):
         response = random_response(rng)
         ours, theirs = (
             outcome(cls(unique=False, **arguments), response)
