@@ -129,12 +129,13 @@ class _Resolver:
     def __init__(self, base: str, page: str, encoding: str, process: Any) -> None:
         self._own = base, page, encoding
         self._process = process
-        # Queries are written in the page's encoding, and one such as UTF-16 changes plain text.
-        folder = _folder_of(base) if "x~+".encode(encoding) == b"x~+" else None
+        # URLs are escaped in the page's encoding, and one such as UTF-16 changes even plain text.
+        self._is_predictable = process is None and "x~+".encode(encoding) == b"x~+"
+        folder = _folder_of(base)
         self._shared = folder and (folder[0], page.partition(":")[0] + "://host/", encoding)
 
     def __call__(self, href: str, target: str, fragment: str) -> str | None:
-        if self._process or len(href) > _LONGEST_CACHED:
+        if not self._is_predictable or len(href) > _LONGEST_CACHED:
             return _resolve(href, *self._own, self._process)
         # A plain path is never changed, so hrefs with one start, such as "../", share an entry.
         if self._shared and (plain := _plain_path(href)):
