@@ -54,7 +54,9 @@ class Report:
         self.on_progress: Callable[[int], object] = int
 
     def add(self, sources: list[str]) -> None:
-        batch = self._tally.examine(sources, self.detailed)
+        batch = self._tally.examine(sources, normalize=False)
+        if self.detailed:
+            self._tally.explain(batch)
         for repeats, texts in zip(
             self.repeats.values(), (sources, batch.canonicals, batch.normalized), strict=False
         ):
@@ -113,25 +115,10 @@ class Report:
                     first_numbers[at], first_sources[at] = first
             cleaned, errors = sources.copy(), [""] * len(sources)
             for at, problem in batch.invalid.items():
-                cleaned[at], errors[at] = problem
-            details = cleaned, forms, self._rules(batch), errors
+                cleaned[at], _, errors[at] = problem
+            details = cleaned, forms, batch.rules, errors
             columns = *self.basics(batch), *details, numbers, first_numbers, first_sources
             yield batch, list(map(tuple.__new__, repeat(Row), zip(*columns, strict=True)))
-
-    def _rules(self, batch: Batch) -> list[tuple[str, ...]]:
-        """Explaining is slow, and the commonest changes to a plain URL need none of it."""
-        explain, irregular = self.normalizer.explain, set(batch.irregular)
-        only_builtin = not self.normalizer.user_rules
-        rules: list[tuple[str, ...]] = [()] * len(batch.sources)
-        for at, (source, form) in enumerate(zip(batch.sources, batch.normalized, strict=True)):
-            if at in irregular:
-                rules[at] = explain(source) if form else ()
-            elif form != source:
-                slashed = source.replace("?", "/?", 1) if "?" in source else source + "/"
-                rules[at] = (
-                    ("trailing-slash",) if form == slashed and only_builtin else explain(source)
-                )
-        return rules
 
     def summary(self) -> str:
         counts = self.counts

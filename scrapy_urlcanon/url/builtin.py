@@ -136,7 +136,7 @@ _LOWER_ESCAPE = re.compile(r"%(?:[a-f][0-9A-Fa-f]|[0-9A-F][a-f])")
 
 
 @_cleaning("escape-case", "sure", _TEXT, "Writes escapes in upper case.", "/%c2%b1 -> /%C2%B1")
-def _escape_case(text: str, url: Parts) -> str:
+def escape_case(text: str, url: Parts | None = None) -> str:
     return _LOWER_ESCAPE.sub(lambda match: match[0].upper(), text)
 
 

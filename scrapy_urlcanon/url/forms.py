@@ -11,10 +11,12 @@ from .parts import MAX_HOST_LENGTH, MAX_LENGTH, InvalidURL, join_key, split_key,
 from .plain import CLEAN, SETTLED
 from .profile import DEFAULTS, UNRECORDED, WEB, Fired, Profile, escape_stray_percent, w3lib_form
 from .query import sort_query
-from .sites import Sites, address_of
+from .sites import Scope, Sites, address_of
 
 #: A URL's exact form, its sure form and its full form.
 Keys = tuple[str, str, str]
+#: The names of rules.
+Names = tuple[str, ...]
 
 _LONGEST_CACHED = 1024
 
@@ -29,6 +31,11 @@ class BuiltinNormalizer:
     def __init__(self, options: Options, sites: Sites | None, shortcut: bool) -> None:
         self.options = options
         self._sites = sites
+        self._by_path = sites is not None and sites.name_paths()
+        #: Whether the built-in rules act alike on every URL. ``drop_params`` is none of theirs.
+        self._is_uniform = not self._by_path and all(
+            given.keys() <= {"drop_params"} for given in (sites.options() if sites else ())
+        )
         self._profile_of = lru_cache(maxsize=None)(lambda options: Profile(options, shortcut))
         self._root: Profile = self._profile_of(options)
         everywhere = [options, *map(options.plus, sites.options() if sites else ())]
@@ -38,6 +45,7 @@ class BuiltinNormalizer:
             o.keep_fragments or "fragment" in o.disabled_rules for o in everywhere
         )
         self._scoped: dict[tuple[int, ...], Profile] = {}
+        self._profile_at = lru_cache(maxsize=4096)(self._whole_site)
         self._is_clean = CLEAN.fullmatch if shortcut else _no_match
         self._is_settled = SETTLED.match if shortcut else _no_match
         self._cached_heads = lru_cache(maxsize=1024)(self._heads)
@@ -63,7 +71,7 @@ class BuiltinNormalizer:
             head, query, fragment = match.groups()
             if not query and not fragment:
                 return head
-            profile = self._root if self._sites is None else self._scope(head)
+            profile = self._root if self._is_uniform else self._scope(head)
             if not (fragment and profile.keep_fragments):
                 return join_key(head, profile.sort(query))
         return self._builtin_keys(url)[0]
@@ -76,15 +84,15 @@ class BuiltinNormalizer:
         if match is None:
             return self._keys(url, fired)
         head, query, fragment = match.groups()
-        profile = self._root if self._sites is None else self._scope(head)
+        profile = self._root if self._is_uniform else self._scope(head)
         if fragment and profile.keep_fragments:
             return self._keys(url, fired)
         if head[-1] == "/":
             full = head
-        elif self._sites is None:
-            full = profile.last_segment(head, profile.every, fired)
-        else:
+        elif self._by_path:
             full = self._guessed(profile, head, profile.every, fired)
+        else:
+            full = profile.last_segment(head, profile.every, fired)
         if not query:
             return head, head, full
         query, odd = sort_query(query) if profile.sort_suffices else (profile.sort(query), True)
@@ -107,7 +115,7 @@ class BuiltinNormalizer:
         profile = self.profile(head + "?")
         start = exact = _w3lib_head(head, profile)
         fired: Fired = []
-        if self._is_settled(exact) and self._sites is None:
+        if self._is_settled(exact) and not self._by_path:
             return profile, (exact, exact, profile.last_segment(exact, profile.every, fired)), fired
         if (escaped := escape_stray_percent(head)) != head and w3lib_form(f"{exact}?") != exact:
             # w3lib turned "/%%36%31" into "/%61", and a second pass would make that "/a".
@@ -119,7 +127,7 @@ class BuiltinNormalizer:
         """No guess may move a URL to where other options apply."""
         found: Fired = []
         guessed = profile.head(head, names, found)
-        if self._sites is not None and self.profile(guessed) is not profile:
+        if self._by_path and self.profile(guessed) is not profile:
             return head
         fired.extend(found)
         return guessed
@@ -127,8 +135,16 @@ class BuiltinNormalizer:
     def _builtin_names(self, url: str, guesses: bool) -> tuple[str, ...]:
         """The names of the built-in rules that turn ``url`` into its normalized form."""
         cleaned, _, cleaning = self.check(url)
+        names = self._keys_and_names(url, cleaned, cleaning)[1]
+        return names if guesses else tuple(filter(builtin.SURE.__contains__, names))
+
+    def _keys_and_names(self, url: str, cleaned: str, cleaning: Names) -> tuple[Keys, Names]:
+        """Takes what ``check`` says of ``url``."""
         fired: Fired = []
-        exact = self._builtin_keys(url, fired)[0]
+        keys = self._builtin_keys(url, fired)
+        exact = keys[0]
+        if cleaned == exact and not fired:
+            return keys, cleaning
         names = [*cleaning]
         if cleaned != exact:
             if "#" in cleaned and "#" not in exact:
@@ -140,7 +156,7 @@ class BuiltinNormalizer:
         for one in fired:
             if (name := one if isinstance(one, str) else one.rule) not in names:
                 names.append(name)
-        return tuple(names if guesses else filter(builtin.SURE.__contains__, names))
+        return keys, tuple(names)
 
     def keeps(self, url: str, name: str) -> bool:
         """Whether ``keep_params`` protects a parameter's name at ``url`` from every rule."""
@@ -156,12 +172,21 @@ class BuiltinNormalizer:
         return self._scope(head)
 
     def _scope(self, head: str) -> Profile:
+        address = address_of(head)
+        if profile := self._profile_at(address):
+            return profile
         assert self._sites is not None
-        scopes = self._sites.at(address_of(head))
+        path = "/" + head.split("/", 3)[-1]
+        return self._under([scope for scope in self._sites.at(address) if scope.covers(path)])
+
+    def _whole_site(self, address: str) -> Profile | None:
+        """The profile of every URL at ``address``, or None where that depends on the path."""
+        scopes = self._sites.at(address) if self._sites else []
         if not scopes:
             return self._root
-        path = "/" + head.split("/", 3)[-1]
-        scopes = [scope for scope in scopes if scope.covers(path)]
+        return None if any(scope.path for scope in scopes) else self._under(scopes)
+
+    def _under(self, scopes: list[Scope]) -> Profile:
         key = tuple(map(id, scopes))
         if key not in self._scoped:
             options = self.options
@@ -191,9 +216,11 @@ class BuiltinNormalizer:
 
 def _w3lib_head(head: str, profile: Profile) -> str:
     if profile.shortcut and head.startswith(WEB) and len(head) <= MAX_HOST_LENGTH:
-        # Escaping is all that w3lib would do here, as with spaces and accents.
-        if "%" not in head and SETTLED.match(escaped := builtin.escape_forbidden(head)):
-            return escaped
+        # Often all that w3lib would do is to escape spaces and accents, to write escapes in upper
+        # case, or to add the slash after a host.
+        escaped = builtin.escape_case(head) if "%" in head else builtin.escape_forbidden(head)
+        if SETTLED.match(exact := escaped if head.count("/") > 2 else escaped + "/"):
+            return exact
         with suppress(InvalidURL):
             if SETTLED.match(exact := w3lib_form(f"{head}?")):
                 return exact

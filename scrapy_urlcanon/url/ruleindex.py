@@ -75,7 +75,7 @@ class RuleIndex:
 
     def find(self, target: str) -> list[Ranked]:
         """Takes a URL from its path on. The caller must not change the list."""
-        found = self._unnamed.find(target) if self._unnamed else []
+        found = self._unnamed.find(target) if self._unnamed and self.may_have_path(target) else []
         if not self.has_names or not self.may_have_name(target):
             return found
         for name in _names_in(target):

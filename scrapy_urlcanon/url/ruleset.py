@@ -121,10 +121,10 @@ class RuleSet:
 
     def _candidates(self, url: str) -> list[Ranked]:
         found: list[Ranked] = []
-        if self.may_change(url, url):
-            start = url.find("/", 8)
-            for index in self._indexes_at.get(url[:start]) or self._look_up(url[:start]):
-                found += index.find(url[start:])
+        start = url.find("/", 8)
+        indexes = self._indexes_at.get(url[:start])
+        for index in self._look_up(url[:start]) if indexes is None else indexes:
+            found += index.find(url[start:])
         return found
 
     def _look_up(self, origin: str) -> list[RuleIndex]:

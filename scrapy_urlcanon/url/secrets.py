@@ -35,6 +35,10 @@ _KNOWN_START = re.compile(
     r"eyJ|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza|[sr]k_(?:live|test)_|gh[opsur]_|github_pat_|glpat-|xox[a-z]-"
 )
 _LONG_PIECES = re.compile(r"[A-Za-z0-9]{8,}")
+#: A pattern for a run of letters and digits that can't make a token of the text around it.
+ORDINARY_PIECE = (
+    rf"(?!{_KNOWN_START.pattern})(?:[A-Z]?+[a-z]*+|[0-9]++|[A-Za-z0-9]{{1,7}}+)(?![A-Za-z0-9])"
+)
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _BASE64 = re.compile(r"[A-Za-z0-9+][A-Za-z0-9+/]{23,}={0,2}")
 

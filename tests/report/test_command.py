@@ -138,9 +138,9 @@ def test_a_rules_file(urlreport, tmp_path):
     }
     options = "-s", "URLCANON_RULES_FILE=rules.json"
     assert len(urlreport(file, "--dedupe", *options).out.splitlines()) == 4
-    assert "learned" in urlreport(file, "--explain", *options).out
+    assert "drop v on /i* beside no do" in urlreport(file, "--explain", *options).out
     for wrong, message in [
-        ({"format": 2}, "format is 2"),
+        ({"format": 99}, "format is 99"),
         ({"rules": [{"site": "h", "param": "v", "pth": "/"}]}, "'path'"),
     ]:
         (tmp_path / "rules.json").write_text(json.dumps(rules | wrong))
@@ -204,7 +204,14 @@ def test_other_commands_load_none_of_the_product():
     )
 
 
-@pytest.mark.parametrize("options", [{}, {"drop_params": ["a"], "keep_fragments": True}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"drop_params": ["a"], "keep_fragments": True},
+        {"sites": {"h": {"disabled_rules": ["trailing-slash"]}}},
+    ],
+)
 def test_each_format_says_what_the_normalizer_says(options):
     normalizer = Normalizer(**options)
     urls = [*filter(None, texts(6, 1500)), "http://h/a", "http://h/a?b=1", "http://h/a,b?a=1"] * 2

@@ -26,12 +26,12 @@ _Kind = tuple[tuple[str, ...], bool, str, str]
 
 def write_html(report: Report, out: TextIO) -> None:
     """Write the page on a list of URLs."""
-    table, duplicates = Table(report.normalizer), Duplicates(report)
+    table, duplicates = Table(), Duplicates(report)
     errors: Counter[str] = Counter()
     kinds: list[_Kind] = []
     for batch in report.batches():
         causes = duplicates.add(batch)
-        errors.update([error for _, error in batch.invalid.values() if error])
+        errors.update([error for _, _, error in batch.invalid.values() if error])
         table.add(batch)
         for number, _, form, why in table.rows[len(kinds) :]:
             cause = causes.get(number, "")
@@ -79,7 +79,7 @@ def write_crawl_html(
     out: TextIO,
 ) -> None:
     """Write the page on a crawl. ``answers`` is read twice."""
-    table = Table(report.normalizer)
+    table = Table()
     for batch in report.batches():
         table.add(batch)
     judged = list(outcomes(table, report.normalizer, notes, answers))

@@ -4,8 +4,6 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeVar
 
 from ...url.display import redact
-from ...url.normalizer import Normalizer
-from ...url.parts import InvalidURL
 from ..tally import Batch
 
 #: The table holds this many different URLs, and as many exact repeats besides.
@@ -55,8 +53,7 @@ class Table:
     crowd out all else. The first URL with a kept row's normalized form is always kept too.
     """
 
-    def __init__(self, normalizer: Normalizer) -> None:
-        self._normalizer = normalizer
+    def __init__(self) -> None:
         self.rows: list[Entry] = []
         #: The number of the first row with each URL.
         self.numbers: dict[str, int] = {}
@@ -76,15 +73,9 @@ class Table:
                 break
             number = self._count + at + 1
             numbers.setdefault(url, number)
-            reasons = self._reasons(url) if at in batch.invalid else ()
+            reasons = _reasons(*batch.invalid[at][1:]) if at in batch.invalid else ()
             rows.append(Entry(number, url, batch.normalized[at], reasons))
         self._count += len(batch.sources)
-
-    def _reasons(self, url: str) -> tuple[str, ...]:
-        try:
-            return self._normalizer.check(url)[2]
-        except InvalidURL as error:
-            return (str(error),)
 
     def firsts(self) -> list[int]:
         """For each row, the number of the first row with its normalized form, or 0 if it is that."""
@@ -112,6 +103,10 @@ class Table:
             "source": [redact(row.url) for row in rows],
             "normalized": [_briefly(form, row.url) for row, form in zip(rows, forms, strict=True)],
         }
+
+
+def _reasons(cleaning: tuple[str, ...], error: str) -> tuple[str, ...]:
+    return (error,) if error else cleaning
 
 
 def _briefly(form: str, url: str) -> str:
