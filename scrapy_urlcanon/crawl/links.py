@@ -32,7 +32,7 @@ _has_path = re.compile(r"(?:https?://|//?)[\w.]|[\w.%-]++(?!:)(?:[/?#]|\Z)", re.
 _is_name = re.compile(r"[A-Za-z][\w-]*").fullmatch
 _is_plain = re.compile(r"[\w.~:/-]+", re.ASCII).fullmatch
 _plain_path = re.compile(
-    r"((?:https?:)?//[\w.:-]++/|/|(?:\.\.?/)*+)"
+    r"((?:https?:)?//\w[\w.:-]*+/|/|(?:\.\.?/)*+)"
     r"((?:[\w~-][\w.~-]*+(?:/|(?=[?#]|\Z)))++(?:\?[\w.~=&+-]++)?+(?:#[\w.~:/-]++)?+)",
     re.ASCII,
 ).fullmatch
