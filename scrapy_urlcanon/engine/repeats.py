@@ -104,8 +104,8 @@ class Repeats:
         look_alikes = self._finder.look_alikes(visit.domain, page)
         if any(self._comparer.compare(one, page).result is Result.SAME for one in look_alikes):
             return None
-        heading = self._comparer.heading(page)
-        twin = visit.learner.likeliest_twin(visit.sample, look_alikes or earlier, heading)
+        # The title is the best hint at a twin, even where the user's selectors leave it out.
+        twin = visit.learner.likeliest_twin(visit.sample, look_alikes or earlier, page.heading)
         return twin and twin._replace(kind=twin.kind + " with the same text" * bool(look_alikes))
 
     @staticmethod

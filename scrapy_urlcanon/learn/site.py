@@ -93,7 +93,7 @@ class SiteLearner:
         found = [
             (other.page, changes)
             for other in [*self.neighbours(sample)[::-1], *others[::-1]]
-            if other and other.page and self._comparer.heading(other.page) == heading
+            if other and other.page and other.page.heading == heading
             if self.pairs.may_be_noise(changes := self.pairs.changes(other, sample))
         ]
         if not found:
