@@ -8,6 +8,7 @@ from typing import Any
 
 from ..content.compare import Comparer, Result
 from ..content.page import Page
+from ..content.words import is_token
 from ..learn.shapes import path_shape
 from ..rules.book import RuleBook
 from ..rules.evidence import Evidence, Source, Status
@@ -25,6 +26,9 @@ from .visit import FETCH, Decision, Drop, Visit, Wait, kept_topic
 #: Once a name has passed this many checks on a site, it takes more values on a path to check again.
 FREE_CHECKS = 12
 _UNCLEAR_CHECKS = 3
+# The first two ids of /view?mkt_tok=... may both have expired, and give the same "Not found". So
+# until a name has passed _ENOUGH_CHECKS on a path shape, these later ids of a page are checked too.
+_LATER_IDS, _ENOUGH_CHECKS = (5, 15, 45), 4
 
 
 class ListedNames:
@@ -62,15 +66,18 @@ class ListedNames:
             for name, evidence in zip(names, found, strict=True)
             if not evidence or evidence.status is Status.OPEN
         ]
-        values = self._count_values(visit, ours) if open_names else {}
+        unsure = [one.name for one in sorted(ours - theirs) if twin and self._is_unsure(visit, one)]
+        values = self._count_values(visit, ours) if open_names or unsure else {}
         always = in_doubt or any(one.generic for one in differing)
         if any(always or self._is_due(visit, name, values.get(name, 1)) for name in open_names):
             return self._check(visit, open_names, twin)
+        if due := [name for name in unsure if values[name] in _LATER_IDS]:
+            return self._check(visit, due, twin)
         for evidence in filter(None, found[:1]):
             evidence.saved += 1
-        is_final = not open_names and not any(e and e.is_carried for e in found) and (twin or names)
+        may_fail = open_names or unsure or any(e and e.is_carried for e in found)
         name, rule = self._reason(visit, differing, twin)
-        return Drop(name, rule, "" if is_final else kept_topic(visit.domain))
+        return Drop(name, rule, kept_topic(visit.domain) if may_fail or not (twin or names) else "")
 
     def _listed(self, url: str) -> set[Listed]:
         return set(self._normalizer.listed(url)) if url else set()
@@ -86,15 +93,23 @@ class ListedNames:
         return (names[0], names[0]) if names else ("duplicate", "duplicate")
 
     def _count_values(self, visit: Visit, listed: set[Listed]) -> dict[str, int]:
-        """Note the URL's values, and say how many each name has now shown on this page."""
-        counts = {}
+        """Note the URL's values, and give each its number among the name's values on this page."""
+        numbers = {}
         for one in listed:
-            key = digest(f"{visit.key.hex()} {one.name}")
-            counts[one.name] = self._store.noted(key)
-            if not self._store.note(digest(f"{key.hex()} {one.value}")):
-                counts[one.name] = min(counts[one.name] + 1, MAX_NOTE)
-                self._store.note(key, counts[one.name])
-        return counts
+            name_key = digest(f"{visit.key.hex()} {one.name}")
+            value_key = digest(f"{name_key.hex()} {one.value}")
+            if not (number := self._store.noted(value_key)):
+                number = min(self._store.noted(name_key) + 1, MAX_NOTE)
+                self._store.note(name_key, number)
+                self._store.note(value_key, number)
+            numbers[one.name] = number
+        return numbers
+
+    def _is_unsure(self, visit: Visit, listed: Listed) -> bool:
+        """Whether the value may be an id, and its name has passed only a few checks."""
+        evidence = self._book.get(_rule(visit, listed.name))
+        has_few = evidence is not None and 0 < evidence.confirmations < _ENOUGH_CHECKS
+        return has_few and (listed.generic or is_token(listed.value))
 
     def _verdicts(self, visit: Visit, name: str) -> list[Evidence]:
         """The checks of a name on the visit's domain, or of every name where it is empty."""

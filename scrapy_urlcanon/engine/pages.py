@@ -21,6 +21,9 @@ from ..store.flags import digest
 from ..store.recent import Recent
 from ..store.store import Store
 
+# Marks a key that has a note at some depth, so that a new key takes no search through them all.
+_ANY_DEPTH = -1
+
 
 class PageState(IntEnum):
     """The numbers are stored, but for IN_FLIGHT, which lasts only as long as a claim."""
@@ -52,12 +55,14 @@ class PageTable:
 
     def noted(self, key: bytes, depth: int) -> int:
         """The highest number under a key, at this depth or higher up."""
-        if not depth:
+        if not depth or not self._store.noted(_at_depth(key, _ANY_DEPTH)):
             return self._store.noted(key)
         return max(self._store.noted(_at_depth(key, above)) for above in range(depth + 1))
 
     def note(self, key: bytes, depth: int, number: int, page: Page | None = None) -> None:
         self._store.note(_at_depth(key, depth), number)
+        if depth:
+            self._store.note(_at_depth(key, _ANY_DEPTH))
         if page:
             self._at_hand.put(key, page)
 

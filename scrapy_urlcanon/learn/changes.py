@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..url.display import is_secret
 from ..url.parts import path_of, split_key
 from ..url.query import parameters
 from ..url.rewrites import Builtin, DropParam, SameSite
@@ -153,7 +154,7 @@ def _parameter_change(
     if len(values) == 1 and may_quote(name, values[0]):
         labels.append(("param", name, values[0]))
         rewrites.append(DropParam(name, values[0]))
-    scopes = scopes_of(path) if "*" not in name else ()
+    scopes = scopes_of(path) if "*" not in name and not is_secret("", name) else ()
     candidates = [
         Candidate(Rule(site, rewrite, scope), instance if "*" in scope else None)
         for rewrite in rewrites

@@ -86,6 +86,19 @@ def test_empty_answers_pass_no_check(serve):
     assert crawl(serve(site), ADDON, spider=Api).pages['{"rows": [1, 2]}'] == 1
 
 
+@pytest.mark.parametrize("name", ["mkt_tok", "sid"])
+@pytest.mark.parametrize("expired", [2, 12])
+def test_values_that_have_expired_settle_nothing(name, expired):
+    ids = [md5(n) for n in range(50)]
+
+    def render(path, params):
+        return page("Not found" if params[name] in ids[:expired] else params[name], extra=WORDS)
+
+    assert run(shop([f"/view?{name}={one}" for one in ids], render)).pages.keys() >= {
+        *ids[expired:]
+    }
+
+
 def test_a_session_that_a_harmless_page_passes_on():
     def web(url):
         session = re.search(r"jsessionid=(\w+)|$", url)[1]
