@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..url.parts import split_key
 from ..url.query import name_and_value, read
 from .changes import Change, Label
-from .paths import id_in
+from .paths import FOLDER_COUNTS, id_in
 from .sample import Sample
 
 _PER_KEY = 12
@@ -116,6 +116,9 @@ class Neighbours:
         for index, (at, segment) in enumerate(numbered[:_MAX_PARTS]):
             if ("segment", at) in counts:
                 yield hash((scope, host, path[:index] + path[index + 1 :], params))
+            for count in FOLDER_COUNTS:
+                if (f"{count} folders", at) in counts:
+                    yield hash((scope, host, path[:index] + path[index + count :], params))
             if ("slug", at) in counts and id_in(segment) != segment:
                 yield hash(
                     (scope, host, (*path[:index], id_in(segment), *path[index + 1 :]), params)

@@ -13,6 +13,8 @@ _ID_FIRST = re.compile(
     r"(?P<id>[0-9]+)(?P<mark>[-_]|\.(?![a-z]{1,5}$))(?P<slug>.+?)(?P<end>\.[a-z]{1,5}|)"
 )
 _REST = "{rest:path}"
+#: How many folders in a row a path may lack, beside one alone.
+FOLDER_COUNTS = (2, 3)
 
 
 class PathRewrites(NamedTuple):
@@ -35,7 +37,7 @@ def id_in(segment: str) -> str:
 
 
 def path_rewrites(a: str, b: str, as_given: bool = False) -> PathRewrites | None:
-    """None unless the paths differ in one segment, which one of them may lack.
+    """None unless the paths differ in one segment, or one of them lacks a few in a row.
 
     The longer path is rewritten to the shorter one or, with ``as_given``, ``a`` to ``b``.
     """
@@ -48,19 +50,46 @@ def path_rewrites(a: str, b: str, as_given: bool = False) -> PathRewrites | None
         return None
     ours, theirs = source.split("/")[1:], target.split("/")[1:]
     at = len(commonprefix([ours, theirs]))
+    if (extra := len(ours) - len(theirs)) > 1:
+        return _folders_rewrites(ours, theirs, at, extra)
     before, after = ours[:at], ours[at + 1 :]
     values = (ours[at], *theirs[at : at + 1 - (len(ours) - len(theirs))])
-    if theirs[at + len(values) - 1 :] != after or len(ours) > len(theirs) + 1 or not all(values):
+    if theirs[at + len(values) - 1 :] != after or not all(values):
         return None
     start, end = _template(before, "a"), _template(after, "z")
     if len(values) == 2 and id_in(values[0]) == id_in(values[1]):
         return PathRewrites((("slug", at),), values, _slug_rewrites(start, values, end))
     labels: tuple[tuple[str | int, ...], ...] = (("segment", at), ("segment", at, *values))
     for_any_value = _any_value_rewrites(start, values, end)
-    if not after or any(segment_shape(value) != value for value in values):
+    are_words = all(segment_shape(value) == value for value in values)
+    if are_words and len(values) == 1 and any(before[-1:]) and after in ([], [""]):  # /story/amp
+        page = [*start[:-1], "{page}"]
+        ending = _rewrite([*page, *values, *end], [*page, *end])
+        return PathRewrites(labels[:1], values, for_any_value, ending, source, at - 1)
+    if not after or not are_words:
         return PathRewrites(labels[:1], values, for_any_value)
     literal = _rewrite([*start, values[0], _REST], [*start, *values[1:], _REST])
     return PathRewrites(labels, values, for_any_value, literal, source, at + 1)
+
+
+def _folders_rewrites(
+    ours: list[str], theirs: list[str], at: int, count: int
+) -> PathRewrites | None:
+    """For ``/brands/acme/items/lamp`` and ``/items/lamp``, which lacks two folders."""
+    folders, after = ours[at : at + count], ours[at + count :]
+    if count not in FOLDER_COUNTS or after != theirs[at:] or not any(after) or not all(folders):
+        return None
+    start, (*first, last), kept = _template(ours[:at], "a"), folders, _template(after[:1], "z")
+    labels, path = ((f"{count} folders", at),), "/" + "/".join(ours)
+    if _template(first, "") != first:
+        return None
+    # The folder that follows stays in the rule, which would otherwise cover /brands/acme/ itself.
+    any_value = _rewrite([*start, *first, "{slug}", *kept, _REST], [*start, *kept, _REST])
+    found = PathRewrites(labels, (last,), [any_value] if any(after[1:]) else [])
+    if segment_shape(last) != last:
+        return found
+    literal = _rewrite([*start, *folders, _REST], [*start, _REST])
+    return found._replace(for_these_values=literal, source=path, scopes_from=at + count)
 
 
 def _template(segments: list[str], name: str) -> list[str]:

@@ -15,7 +15,7 @@ _MAX_FOLDERS = 3
 def segment_shape(segment: str) -> str:
     """``p12.html`` gives ``p*.html``, ``red-lamp_12`` gives ``*``, and ``about`` stays."""
     if not _DIGITS.search(segment):
-        return "*" if "*" in segment or is_token(segment) else segment
+        return "*" if "*" in segment or "=" in segment or is_token(segment) else segment
     numbered = _NUMBERED.fullmatch(segment)
     return f"{numbered[1]}*{numbered[2] or ''}" if numbered else "*"
 

@@ -143,3 +143,19 @@ def test_a_long_run_of_equal_pages_may_lead_to_a_new_one():
         return page("found" if n == 60 else "No events", *[f"/month?n={n + 1}"] * (n < 60))
 
     assert run(web).pages["found"] == 1
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ["/products/%s", *(f"/collections/{one}/products/%s" for one in ("sale", "oak", "home"))],
+        ["/%s", "/%s/amp", "/%s/print"],
+        ["/news/%s/", "/news/%s/amp/", "/news/%s/print/"],
+    ],
+)
+def test_a_page_with_more_folders_before_or_after_it(forms):
+    names = [a + b for a in ("red-", "old-", "big-", "new-") for b in "abcdefghijklmnop"]
+    pages = {form % name: name for name in names for form in forms}
+    result = run(shop(list(pages), lambda path, _: page(pages[path], extra=WORDS)), APPLY)
+    assert len(result.pages) == 1 + 64
+    assert result.requests < 130

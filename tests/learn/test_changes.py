@@ -30,6 +30,17 @@ def rules(a, b):
         ("/i/red_7/", "/i/blue_7/", ["/i/{slug}_{id:int}/ is /i/{id}/"]),
         ("/i/red_7/", "/i/red_8/", []),
         ("/a/b/c", "/x/y", []),
+        (
+            "/by/ann/i/lamp",
+            "/i/lamp",
+            [
+                "/by/{slug}/i/{rest:path} is /i/{rest}",
+                "/by/ann/{rest:path} is /{rest} on /by/ann/*",
+                "/by/ann/{rest:path} is /{rest} on /by/ann/i/*",
+            ],
+        ),
+        ("/l", "/l?Zq8xT3vLm9Kp2Wn7Rb4Yc6Hd", []),
+        ("/token=abc/l", "/token=abc/l?v=s3", ["drop v on /*", "drop v on /*/*", "drop v on /*/l"]),
     ],
 )
 def test_the_rules_that_would_ignore_a_change(a, b, expected):
@@ -57,7 +68,7 @@ def test_each_rule_merges_its_pair_and_can_be_written_down():
         path = rng.choices(segments, k=rng.randrange(1, 4))
         other = [*path]
         at = rng.randrange(len(path))
-        other[at : at + rng.randrange(2)] = rng.choices(segments, k=rng.randrange(2))
+        other[at : at + rng.randrange(2)] = rng.choices(segments, k=rng.randrange(4))
         a, b, changes = rules(*("/" + "/".join(one) + rng.choice(queries) for one in (path, other)))
         for rule in changes[0] if len(changes) == 1 else ():
             count += 1

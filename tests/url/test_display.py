@@ -102,3 +102,8 @@ def test_long_urls_end(piece):
 )
 def test_an_example_shows_only_the_values_that_it_is_about(url, shown):
     assert example(f"http://h{url}", {"page", "token"}) == f"http://h{shown}"
+
+
+def test_a_secret_in_a_value_that_holds_json():
+    url = "http://h.test/p?q=%7B%22user%22%3A%22ann%22%2C%22password%22%3A+%22hunter2%22%7D"
+    assert "hunter2" not in redact(url) and "ann" in redact(url)
