@@ -1,7 +1,7 @@
 """The one definition of "the same page"."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
@@ -33,6 +33,7 @@ MAX_NOISE = 2 / 3
 _MAX_SITES = 2000
 _WHOLE_PAGE = PagePart()
 _WORD = re.compile(r"\S+")
+_ABSOLUTE = re.compile(r"\s*(?:/|[A-Za-z][\w+.-]*:)")
 
 
 class Result(Enum):
@@ -66,10 +67,16 @@ class Comparer:
         self._noise: Recent[str, Noise] = Recent(_MAX_SITES)
         self._no_noise = Noise()
         self.signature: Callable[[Page], PageSignature] = lru_cache(maxsize=8)(self._signature)
+        self._whole: Callable[[Page], PageSignature] = lru_cache(maxsize=8)(self._whole_signature)
         self.differences: Callable[[Page, Page], Differences] = lru_cache(maxsize=8)(self._diff)
 
     def _signature(self, page: Page) -> PageSignature:
         return signature_of(page, self.part_of(page.url))
+
+    def _whole_signature(self, page: Page) -> PageSignature:
+        """A spider follows the links outside the user's selectors too."""
+        has_part = any(self.part_of(page.url))
+        return signature_of(page, _WHOLE_PAGE) if has_part else self.signature(page)
 
     def _diff(self, a: Page, b: Page) -> Differences:
         return differences(self.signature(a), self.signature(b), Echo(a.url, b.url))
@@ -103,7 +110,13 @@ class Comparer:
         if left:
             most_telling = min(left, key=lambda place: (place.kind != TEXT, place))
             return Comparison(Result.DIFFERENT, str(most_telling), frozenset(left))
-        return Comparison(Result.SAME, carried=tuple(found.carried))
+        return Comparison(Result.SAME, carried=tuple(self._carried(a, b)))
+
+    def _carried(self, a: Page, b: Page) -> Iterator[str]:
+        first = self._whole(a)
+        for slot, hrefs in self._whole(b).items():
+            if slot.kind == LINK:
+                yield from set(hrefs).difference(first.get(slot, ()))
 
     def text_digest(self, page: Page) -> int:
         """A digest of the visible text less its noise. Pages that are the same agree in it."""
@@ -126,15 +139,19 @@ class Comparer:
         return xxh3_128_intdigest(text.encode("utf-8", "replace"), self.heading(page))
 
     def links(self, page: Page) -> set[str]:
-        """The URLs that a page links to, less their fragments and less the page's own."""
+        """The URLs that a page links to, less their fragments and less the page's own.
+
+        A relative ``src`` counts too, since it leads elsewhere from ``/a`` than from ``/a/``.
+        """
         if page.kind != "html":
             return set()
         base, links = page.url, set()
-        whole = signature_of(page, _WHOLE_PAGE) if any(self.part_of(page.url)) else None
-        slots = (whole or self.signature(page)).items()
+        slots = self._whole(page).items()
         for href in [values[0] for slot, values in slots if slot.kind == "base@href"][:1]:
             base = _resolved(base, href)
-        for href in {href for slot, values in slots if slot.kind == LINK for href in values}:
+        hrefs = {href for slot, values in slots if slot.kind == LINK for href in values}
+        sources = {src for slot, values in slots if slot.kind.endswith("@src") for src in values}
+        for href in hrefs.union(src for src in sources if not _ABSOLUTE.match(src)):
             if target := href.strip().partition("#")[0]:
                 links.add(_resolved(base, target))
         return links

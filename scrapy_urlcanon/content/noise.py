@@ -1,12 +1,17 @@
 """Noise: what changes on a site's pages from one fetch to the next."""
 
+import re
 from collections.abc import Collection
 
-from ..url.secrets import has_secret_name
-from .differences import Place
+from .differences import JUMP, ROW, Place
 from .signature import LINK, LINK_TEXT, SCRIPT, TEXT, Slot, list_around
 
 _MAX_PLACES = 500
+_SECURITY_NAME = re.compile(
+    r"[cx]srf|nonce|authenticity|verification|forgery|sectok|\[_token\]"
+    r"|(?:form|edit|security)[_-]?token|form_?key|sess(?:ion)?[_-]?(?:id|key|token)",
+    re.IGNORECASE,
+)
 
 
 class Noise:
@@ -35,9 +40,11 @@ class Noise:
         for place in new:
             if place.kind in (TEXT, LINK_TEXT):
                 self._text_slots.add(Slot(place.region, place.kind))
-            elif place.kind == LINK and (region := list_around(place.region)):
+            elif place.kind != LINK or place.shape == ROW:
+                continue
+            elif region := list_around(place.region):
                 self._lists = tuple({*self._lists, f"{region} > "})
-            elif place.kind == LINK and not place.shape and "." in place.block:
+            elif not place.shape and "." in place.block:
                 self._blocks.add(place.region)
         self.text_version += before != (self._lists, len(self._blocks), len(self._text_slots))
         return new
@@ -46,6 +53,7 @@ class Noise:
         return (
             place in self.places
             or Place(*slot) in self.places
+            or (place.shape == "number" and place._replace(shape=JUMP) in self.places)
             or self._is_rotating(slot)
             or _is_security_token(place)
         )
@@ -59,12 +67,11 @@ class Noise:
 
     def new_in_each_link(self) -> set[str]:
         """The words after which links hold a fresh value each time, such as "s=" in ?s=9f86d0."""
-        return {place.after for place in self.places if place.kind == LINK and place.shape}
+        return {p.after for p in self.places if p.kind == LINK and p.shape not in ("", ROW)}
 
 
 def _is_security_token(place: Place) -> bool:
     """Whether it is a random value that no visitor sees, under a name such as ``csrf_token``."""
     is_hidden = place.kind not in (TEXT, LINK_TEXT, LINK) and not place.kind.endswith("@src")
-    return (
-        place.shape == "token" and is_hidden and has_secret_name(f"{place.kind} {place.after}", "x")
-    )
+    name = f"{place.kind} {place.after}"
+    return place.shape == "token" and is_hidden and bool(_SECURITY_NAME.search(name))

@@ -10,8 +10,10 @@ from lxml import etree
 from lxml.cssselect import CSSSelector
 
 from .page import Page
+from .words import is_token
 
 TEXT, LINK_TEXT, LINK, SCRIPT = "text", "link text", "link", "script"
+VISIBLE = TEXT, LINK_TEXT
 
 _PARSER = etree.HTMLParser(remove_comments=True, remove_pis=True, encoding="utf-8", huge_tree=True)
 # What stands in these elements counts towards the block around them.
@@ -21,7 +23,9 @@ _INLINE = frozenset(
 )
 _LIST_ITEMS = frozenset(("li", "tr", "dt", "dd", "option", "article"))
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "link": "href", "form": "action"}
+_ADDRESSES = ("src", "href")
 _DIGITS = re.compile(r"[0-9]+")
+_MADE_UP = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[A-Za-z0-9]{12,}")
 _LONGEST_REGION = 600
 
 
@@ -100,6 +104,7 @@ def _read_elements(root: Any, signature: PageSignature) -> None:
     # For each open element: its region, and the kind of the text in it.
     stack = [("", TEXT)]
     siblings: Counter[tuple[Any, str]] = Counter()
+    attributes = _Attributes(found)
     for event, element in etree.iterwalk(root, events=("start", "end")):
         if event == "end":
             stack.pop()
@@ -111,36 +116,59 @@ def _read_elements(root: Any, signature: PageSignature) -> None:
                 region = f"{region} > {_name_of(element, siblings)}"
             kind = LINK_TEXT if tag == "a" else SCRIPT if tag in ("script", "style") else kind
             stack.append((region, kind))
-            for name, value in element.items():
-                found[region, _kind_of(element, tag, name)].append(value)
+            attributes.read(element, tag, region)
             text = element.text
         if text and not text.isspace():
             found[stack[-1]].append(" ".join(text.split()))
     for slot, values in found.items():
-        if slot[1]:
-            signature[Slot(*slot)] += values
+        signature[Slot(*slot)] += values
+
+
+class _Attributes:
+    """Records attributes, and the elements that lack them, so it shows which option is selected."""
+
+    def __init__(self, found: dict[tuple[str, str], list[str]]) -> None:
+        self._found = found
+        # How many elements of each sort a region has had, and which last added to each slot.
+        self._counts: dict[tuple[str, str], int] = {}
+        self._holders: dict[tuple[str, str], int] = {}
+
+    def read(self, element: Any, tag: str, region: str) -> None:
+        sort, items = tag, element.items()
+        if tag in ("input", "meta"):
+            field = element.get("name") or element.get("itemprop") or element.get("property") or ""
+            sort = f"{tag}[{_without_tokens(field)}]"
+            # The name is part of the kind, unless it was made up.
+            known = ("type", "name") if _without_tokens(field) == field else ("type",)
+            items = [item for item in items if item[0] not in known]
+        count = self._counts[region, sort] = self._counts.get((region, sort), 0) + 1
+        for name, value in items:
+            if _LINK_ATTRIBUTES.get(tag) == name:
+                self._found[region, LINK].append(value)
+                continue
+            slot = region, f"{sort}@{name}"
+            if name not in _ADDRESSES and (gap := count - 1 - self._holders.get(slot, 0)):
+                self._found[slot].append(f"{gap} without it")
+            self._holders[slot] = count
+            self._found[slot].append(value)
+
+
+@lru_cache(maxsize=4096)
+def _without_tokens(name: str) -> str:
+    """A class, id or field name less what may be new on each fetch, as in ``view-9f86d081884c``."""
+    return _MADE_UP.sub(lambda m: "" if is_token(m[0]) and not m[0].isalpha() else m[0], name)
 
 
 def _name_of(element: Any, siblings: Counter[tuple[Any, str]]) -> str:
     """Such as "div.price". Blocks with no class or id are numbered, unless they form a list."""
     tag: str = element.tag
     if names := (element.get("class") or element.get("id") or "").split():
-        return f"{tag}.{_DIGITS.sub('', names[0])}"
+        return f"{tag}.{_DIGITS.sub('', _without_tokens(names[0]))}"
     if tag in _LIST_ITEMS:
         return tag
     key = element.getparent(), tag
     siblings[key] += 1
     return tag if siblings[key] == 1 else f"{tag}[{siblings[key]}]"
-
-
-def _kind_of(element: Any, tag: str, attribute: str) -> str:
-    """Empty for an attribute that only names a field, since the name is part of the kind."""
-    if _LINK_ATTRIBUTES.get(tag) == attribute:
-        return LINK
-    if tag not in ("input", "meta"):
-        return f"{tag}@{attribute}"
-    name = element.get("name") or element.get("itemprop") or element.get("property") or ""
-    return "" if attribute in ("name", "type") else f"{tag}[{name}]@{attribute}"
 
 
 def list_around(region: str) -> str:

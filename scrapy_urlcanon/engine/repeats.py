@@ -8,7 +8,7 @@ only if it changes on the same page yet again, since it may be an edit, such as 
 from dataclasses import dataclass, field
 
 from ..content.compare import Comparer, Result
-from ..content.differences import Place
+from ..content.differences import ROW, Place
 from ..content.duplicates import DuplicateFinder
 from ..content.page import Page
 from ..content.signature import LINK, TEXT, list_around
@@ -174,6 +174,7 @@ class Repeats:
             place
             for place, (slot, _) in places.items()
             if place.shape in ("token", "time")
+            or (place.shape == ROW and place.kind == LINK)
             or (place.kind != TEXT and place.region in links)
             or (
                 slot.region.startswith(around)

@@ -5,6 +5,7 @@ import pytest
 from scrapy_urlcanon.content import page as page_module
 from scrapy_urlcanon.content.compare import Comparer, Result
 from scrapy_urlcanon.content.page import BodyFile, Page
+from scrapy_urlcanon.content.signature import PagePart
 
 TEXT = "<title>Lamp</title><p>A brass lamp with a green shade, for a desk or a shelf.</p>"
 TOKENS = "9f86d081884c7d659a2feaa0c55ad015", "2c26b46b68ffc68ff99b453c1d304134"
@@ -98,3 +99,54 @@ def test_any_bytes_can_be_compared_and_either_order_gives_one_answer(kind):
             comparer.text_digest(a) + comparer.is_blank(a) + len(comparer.links(a)), int
         )
     bodies.close()
+
+
+@pytest.mark.parametrize(
+    ("body_a", "body_b"),
+    [
+        ("<select><option selected>a<option>b</select>", "<select><option>a<option selected>b</select>"),
+        ("<input name=s checked><input name=s>", "<input name=s><input name=s checked>"),
+        ("<b class=gone>a</b><b>b</b>", "<b>a</b><b class=gone>b</b>"),
+        ("<div data-sold-out>Buy</div>", "<div>Buy</div>"),
+        [f"<div data-video-key={token}></div>" for token in TOKENS],
+        [f'<script>load({{"key": "{token}"}})</script>' for token in TOKENS],
+        [f"<script>{'var a;' * 3000}{word};{'var b;' * 3000}</script>" for word in ("on", "off")],
+    ],
+    ids=range(7),
+)  # fmt: skip
+def test_a_small_difference_counts(make, body_a, body_b):
+    assert Comparer().compare(make("/p", body_a), make("/p", body_b)).result is Result.DIFFERENT
+
+
+def rows(*names):
+    return "<ul>" + "".join(f'<li><a href="/o/{name}">{name}</a>' for name in names) + "</ul>"
+
+
+@pytest.mark.parametrize(
+    ("first", "repeat", "same", "other"),
+    [
+        [rows(*names) for names in ("xabc", "yabc", "zabc", "xdef")],
+        [rows(*names) for names in ("7123", "8123", "9123", "7124")],
+        [f"<p>12:0{n}</p><p>{hour}:15</p>" for n, hour in ((1, 5), (2, 5), (3, 5), (1, 6))],
+        [f"<p>Visits: {n}</p>" for n in (10_000, 10_001, 10_040, 20_000)],
+        [f"<div id=w{t}><p>{w}</p></div>" for t, w in zip([*TOKENS, "1a" * 9, "2b" * 9], "aaab", strict=True)],
+        [f"<p class=v-{t}>{w}</p>" for t, w in zip([*TOKENS, "1a" * 9, "2b" * 9], "aaab", strict=True)],
+        [f"<input name={t} value={w}>" for t, w in zip([*TOKENS, "1a" * 9, "2b" * 9], "aaab", strict=True)],
+    ],
+    ids=["row", "numbered row", "clock", "counter", "id", "class", "field name"],
+)  # fmt: skip
+def test_noise_covers_only_what_the_repeat_showed(make, first, repeat, same, other):
+    comparer, page = Comparer(), make("/p", first)
+    comparer.add_noise("shop.test", list(comparer.compare(page, make("/p", repeat)).doubtful))
+    assert comparer.compare(page, make("/p", same)).result is Result.SAME
+    assert comparer.compare(page, make("/p", other)).result is Result.DIFFERENT
+
+
+def test_a_relative_source_is_a_link(make):
+    body = '<iframe src="body.html"></iframe><img src="/pixel?1">'
+    assert Comparer().links(make("/d/", body)) == {"http://shop.test/d/body.html"}
+
+
+def test_links_outside_the_chosen_part_are_carried(make):
+    a, b = (make("/p", f'<main>Lamp</main><a href="/q?s={n}">q</a>') for n in (1, 2))
+    assert Comparer(lambda url: PagePart("main")).compare(a, b).carried == ("/q?s=2",)
