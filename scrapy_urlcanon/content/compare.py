@@ -138,6 +138,19 @@ class Comparer:
             )
         return xxh3_128_intdigest(text.encode("utf-8", "replace"), self.heading(page))
 
+    def variant_digest(self, page: Page) -> int:
+        """A digest of the text, the images and the chosen options. It is a hint, and no proof."""
+        noise = self.noise(page.url)
+        noisy = {place.kind for place in noise.places if place.shape == "token"}
+        noisy_slots = {place[:2] for place in noise.places}
+        values = [
+            values
+            for slot, values in self.signature(page).items()
+            if slot.kind.endswith(("@src", "@selected", "@checked"))
+            if not (slot.kind in noisy or slot in noisy_slots or noise.touches(slot))
+        ]
+        return hash((self.text_digest(page), *map(tuple, values)))
+
     def links(self, page: Page) -> set[str]:
         """The URLs that a page links to, less their fragments and less the page's own.
 

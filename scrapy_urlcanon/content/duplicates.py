@@ -33,22 +33,33 @@ class DuplicateFinder:
         self._by_bytes: Recent[tuple[str, int], Page] = Recent(RECENT_PAGES)
         self._by_heading: Recent[tuple[str, int], _SameHeading] = Recent(RECENT_PAGES)
         self._by_text: Recent[tuple[str, int], list[Page]] = Recent(RECENT_PAGES)
+        self._by_variant: Recent[tuple[str, int], Page] = Recent(RECENT_PAGES)
 
     def with_same_heading(self, site: str, page: Page) -> list[Page]:
         """Earlier pages that might be this one. Empty where the same bytes came before."""
-        group = self._by_heading.get((site, self._comparer.heading(page)))
-        return group.pages if group and not self._by_bytes.get((site, page.digest)) else []
+        if self._by_bytes.get((site, page.digest)):
+            return []
+        return [earlier for group in self._groups(site, page) for earlier in group.pages]
+
+    def _keys(self, site: str, page: Page) -> list[tuple[str, int]]:
+        """Where the user's selectors leave the title out, it is still the best hint at a twin."""
+        heading = self._comparer.heading(page)
+        return [(site, heading)] + [(site, page.heading)] * (heading != page.heading)
+
+    def _groups(self, site: str, page: Page) -> list[_SameHeading]:
+        return [group for key in self._keys(site, page) if (group := self._by_heading.get(key))]
 
     def look_alikes(self, site: str, page: Page) -> list[Page]:
         """Earlier pages with the same visible text, each with other content than the rest."""
-        group = self._by_heading.get((site, self._comparer.heading(page)))
-        if group is None or not page.has_body:
+        groups = self._groups(site, page)
+        if not groups or not page.has_body:
             return []
         version = self._comparer.noise(page.url).text_version
-        if group.text_version != version:
-            group.text_version = version
-            for earlier in group.pages:
-                self._index_text(site, earlier)
+        for group in groups:
+            if group.text_version != version:
+                group.text_version = version
+                for earlier in group.pages:
+                    self._index_text(site, earlier)
         return self._by_text.get((site, self._comparer.text_digest(page))) or []
 
     def add(self, site: str, page: Page, likely: Sequence[Page] = ()) -> None:
@@ -63,10 +74,19 @@ class DuplicateFinder:
                 alike = look_alikes[0].look_alike or look_alikes[0]
                 near = [other for other in likely if (other.look_alike or other) is alike]
                 same = self._first_same(page, [*near[:_PER_TEXT], *look_alikes])
+                same = same or self._same_variant(site, page)
         page.original = same and (same.original or same)
         page.look_alike = alike and (alike.look_alike or alike)
         if same is None and page.has_body:
             self._add_original(site, page)
+
+    def _same_variant(self, site: str, page: Page) -> Page | None:
+        """Many pages may have one text, such as a product in ten colours. Their images differ."""
+        key = site, self._comparer.variant_digest(page)
+        earlier = self._by_variant.get(key)
+        same = earlier and self._first_same(page, [earlier])
+        self._by_variant.put(key, same or page)
+        return same
 
     def _first_same(self, page: Page, others: list[Page]) -> Page | None:
         compare = self._comparer.compare
@@ -75,12 +95,12 @@ class DuplicateFinder:
         )
 
     def _add_original(self, site: str, page: Page) -> None:
-        key = site, self._comparer.heading(page)
-        if group := self._by_heading.get(key):
-            group.pages = [*group.pages[1 - _PER_HEADING :], page]
-            self._index_text(site, page)
-        else:
-            self._by_heading.put(key, _SameHeading([page]))
+        for key in self._keys(site, page):
+            if group := self._by_heading.get(key):
+                group.pages = [*group.pages[1 - _PER_HEADING :], page]
+                self._index_text(site, page)
+            else:
+                self._by_heading.put(key, _SameHeading([page]))
 
     def add_repeat(self, site: str, old: Page, new: Page) -> None:
         """Remember a later fetch of a URL. Whatever has changed, it counts as the same page."""
