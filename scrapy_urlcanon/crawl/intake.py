@@ -39,10 +39,11 @@ class Intake:
 
     def enqueue(self, request: Request) -> bool:
         """False where the request is an exact duplicate."""
-        meta = request.meta
+        meta, parent = request.meta, ""
         if TOKEN in meta:
             if flight := self._flights.find(request):
                 return self._reissue(flight, request)
+            parent = token_of(request).parent
             del meta[TOKEN]
         self._on_enqueue(request)
         if meta.get("skip_dupefilter_once"):
@@ -53,6 +54,8 @@ class Intake:
                 self._stats.filtered(request)
                 return False
             set_token(request, Token())
+        if parent:
+            set_token(request, token_of(request)._replace(parent=parent))
         if not self._queue.push(request):
             return False
         if not self._store.is_shared and token_of(request).may_drop:
@@ -72,7 +75,13 @@ class Intake:
         source, visit, flight.is_answered = flight.request, flight.visit, True
         hops = request.meta.get("redirect_times", 0) - source.meta.get("redirect_times", 0)
         chain = flight.token.chain + (self._keyer.exact_key(source) if hops > 0 else b"")
-        token = Token(may_drop=False, settles=flight.token.settles, chain=chain, may_rewrite=False)
+        token = Token(
+            may_drop=False,
+            settles=flight.token.settles,
+            chain=chain,
+            may_rewrite=False,
+            parent=flight.token.parent,
+        )
         set_token(request, token)
         if hops <= 0 or visit is None:
             return self._queue.push(request)

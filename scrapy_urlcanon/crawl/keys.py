@@ -102,7 +102,7 @@ class Keyer:
             receiver=receiver,
             scope=scope,
             depth=depth if self._has_depth_limit else 0,
-            referer=_referer(request),
+            referer=token.parent or _referer(request),
             may_drop=token.may_drop,
             may_postpone=not is_raised and not self._has_depth_limit,
             settles=token.settles,

@@ -14,6 +14,8 @@ from .dupefilter import UrlCanonDupeFilter
 from .extension import UrlCanonExtension
 from .keys import is_ours
 from .links import LINK_FILTERS, LinkFilter, for_rule, sped_up
+from .responses import DUPLICATE_OF
+from .token import set_token, token_of
 
 
 class UrlCanonMiddleware(BaseSpiderMiddleware):
@@ -91,6 +93,8 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         if self._drops_early and response is not None and self._is_known(request):
             self._extension.stats.filtered(request)
             return None
+        if response is not None and response.request and DUPLICATE_OF in response.meta:
+            set_token(request, token_of(request)._replace(parent=response.url.partition("#")[0]))
         return request
 
     def _is_known(self, request: Request) -> bool:

@@ -26,6 +26,8 @@ class Token(NamedTuple):
     saved_by: str = ""
     #: False once its URLCANON_REWRITE form has been tried.
     may_rewrite: bool = True
+    #: The URL of the page that led to it, if that was a duplicate. A site can turn off the Referer.
+    parent: str = ""
 
 
 _FILTERED, _UNFILTERED = Token(), Token(may_drop=False, settles=False)

@@ -31,7 +31,7 @@ class CrawlMemory:
         self._pages = pages
         self._book = book
         self._comparer = comparer
-        #: For each duplicate, by its URL as a Referer has it: its key, and its own Referer.
+        #: For each duplicate, by its URL less the fragment: its key, and the page that led to it.
         self._duplicates: Recent[str, tuple[bytes, str]] = Recent(RECENT_PAGES)
 
     def find_twin(self, visit: Visit) -> bytes | None:

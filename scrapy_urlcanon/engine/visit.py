@@ -30,6 +30,7 @@ class Visit:
     scope: str = ""
     #: Its depth where DEPTH_LIMIT is set, since a page that is fetched deeper leads to fewer pages.
     depth: int = 0
+    #: The URL of the page that led to it, where that is known.
     referer: str = ""
     #: False for a redirect, a retry and a request with dont_filter. Those always go out.
     may_drop: bool = True

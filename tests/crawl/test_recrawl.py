@@ -152,6 +152,17 @@ def test_a_duplicate_that_led_to_a_new_page_is_fetched_again(memory):
     assert [len(run(web, memory).pages) for _ in range(2)] == [42, 42]
 
 
+@pytest.mark.parametrize("referer", [{"REFERER_ENABLED": False}, {"REFERRER_POLICY": "origin"}])
+def test_the_way_to_a_new_page_is_known_without_a_referer(memory, referer):
+    def render(path, params):
+        if path.endswith("x"):
+            return 302, {"Location": f"{path}y"}, ""
+        return page(path) if path.endswith("xy") else page("same", "x")
+
+    web = shop([f"/{name}/" for name in NAMES[:40]], render)
+    assert [len(run(web, memory, referer).pages) for _ in range(2)] == [42, 42]
+
+
 def test_a_crawl_that_is_killed_keeps_what_it_had_noted(serve, tmp_path):
     web = aliases()
 
