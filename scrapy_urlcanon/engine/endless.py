@@ -1,84 +1,136 @@
 """EndlessCopies: noticing a duplicate whose links lead only to more copies of fetched pages."""
 
-import re
-from collections import Counter
-from itertools import pairwise
+from dataclasses import dataclass, field
 
 from ..content.compare import Comparer, Result
-from ..content.echo import decoded
 from ..content.page import Page
-from ..content.signature import LINK
-from ..content.words import shape_of, words_of
+from ..content.signature import LINK, PagePart, signature_of
 from ..store.recent import Recent
+from ..url.sites import address_of
+from .endlesslinks import fields_of, fresh_fields, has_grown, has_new_value, masked, may_have_grown
+from .repeats import Doubt
 from .visit import Visit
 
-#: How many such duplicates a site must have given before the next ones are left out.
-PROOFS = 10
-#: How many more times a word must stand in a URL than in the original's, to count as growth.
-_GROWTH = 3
-_WORD = re.compile(r"[^\W_]+")
+#: Since a site's last new page, this many copies must have led nowhere before the next ones are
+#: left out, and this many of their links.
+MIN_COPIES, MIN_LINKS = 10, 30
+#: The kind of the doubts that ``EndlessCopies`` raises.
+FRESH_LINKS = "fresh links"
+_FIRST_REPEAT = 4
+_MAX_FIELDS = 500
+
+
+@dataclass(slots=True)
+class _Site:
+    #: The copies since the last new page, and the links that only they had.
+    copies: int = 0
+    links: int = 0
+    #: The fields of a link that are known to get a fresh value on every response, such as "s=".
+    fresh: set[str] = field(default_factory=set)
+    #: Other duplicates with links of their own. One is looked into each time their count doubles.
+    suspects: int = 0
+    next_repeat: int = _FIRST_REPEAT
+    doubt: Doubt | None = None
 
 
 class EndlessCopies:
     """Knows two kinds of site that stock Scrapy never finishes.
 
     One puts a fresh token in its links on every response: ``/t?s=9f86d081`` links to
-    ``/t?s=2c26b46b``. On the other a link grows by repeating itself: ``/l?q=`` links to
-    ``/l?q=&q=``.
+    ``/t?s=2c26b46b``. A cursor or a date looks no different, so a value counts as fresh only where
+    fetching one URL again has changed it. On the other kind a link grows by repeating itself:
+    ``/l?q=`` links to ``/l?q=&q=``.
     """
 
     def __init__(self, comparer: Comparer) -> None:
         self._comparer = comparer
-        self._proofs: Recent[str, int] = Recent(2000)
+        self._sites: Recent[str, _Site] = Recent(2000)
+        # The links that a callback has had from a copy, less their fresh values.
+        self._offered: Recent[int, bool] = Recent(20_000)
+
+    def on_new_page(self, page: Page) -> None:
+        """A site that still gives new pages may have more of them behind its copies."""
+        if site := self._sites.get(address_of(page.url)):
+            site.copies = site.links = 0
 
     def is_copy(self, visit: Visit, page: Page) -> bool:
         """Whether to leave out a duplicate page, and with it the links that only it has."""
         first = page.original or page.look_alike
-        if first is None or visit.scope not in first.given_to:
+        if first is None or visit.scope not in first.given_to or first.url == page.url:
             return False
-        if not self._has_fresh_tokens(page) and not self._has_grown(first, page):
-            return False
-        proofs = (self._proofs.get(visit.domain) or 0) + 1
-        self._proofs.put(visit.domain, proofs)
-        return proofs > PROOFS
+        address = address_of(page.url)
+        if (site := self._sites.get(address)) is None:
+            self._sites.put(address, site := _Site())
+        links = self._endless_links(site, visit, first, page)
+        site.copies += bool(links)
+        site.links += len(links)
+        return bool(links) and site.copies > MIN_COPIES and site.links > MIN_LINKS
 
-    def _has_fresh_tokens(self, page: Page) -> bool:
-        if page.original is None:
-            return False
-        noisy = self._comparer.noise(page.url).new_in_each_link()
-        own = dict(_tokens(page.url, noisy) - _tokens(page.original.url, noisy))
-        links = self._comparer.compare(page.original, page).carried if own else ()
-        return any(
-            own.get(before, token) != token
-            for link in links
-            for before, token in _tokens(link, noisy)
-        )
+    def _endless_links(self, site: _Site, visit: Visit, first: Page, page: Page) -> set[str]:
+        """The links that only the duplicate has, if they all lead to more copies."""
+        if page.kind != "html" or not (first.has_body and page.has_body):
+            return set()
+        if not self._differ_in_links_alone(first, page):
+            return set()
+        is_relative = page.digest == first.digest or self._hrefs(page) <= self._hrefs(first)
+        if may_have_grown(first.url, page.url):
+            links = self._own_links(first, page)
+            if has_grown(first.url, page.url, links, is_relative):
+                return links
+        if is_relative:
+            return set()
+        if self._has_only_fresh_links(site, visit, first, page):
+            return self._own_links(first, page)
+        self._suspect(site, visit, first, page)
+        return set()
 
-    def _has_grown(self, first: Page, page: Page) -> bool:
-        known = _words(first.url)
-        if not _has_growth(page.url, known):
-            return False
+    def _differ_in_links_alone(self, first: Page, page: Page) -> bool:
         comparison = self._comparer.compare(first, page)
         only_links = comparison.doubtful and all(p.kind == LINK for p in comparison.doubtful)
-        if comparison.result is not Result.SAME and not only_links:
+        return comparison.result is Result.SAME or bool(only_links)
+
+    def _hrefs(self, page: Page) -> set[str]:
+        """A page's links as they are written, also those outside the user's selectors."""
+        is_part = any(self._comparer.part_of(page.url))
+        whole = signature_of(page, PagePart()) if is_part else self._comparer.signature(page)
+        return {href for slot, hrefs in whole.items() if slot.kind == LINK for href in hrefs}
+
+    def _own_links(self, first: Page, page: Page) -> set[str]:
+        return self._comparer.links(page) - self._comparer.links(first)
+
+    def _has_only_fresh_links(self, site: _Site, visit: Visit, first: Page, page: Page) -> bool:
+        """Whether a fresh link led to the page, and its callback has had each of its links."""
+        if site.fresh.isdisjoint(name for name, _ in fields_of(page.url, site.fresh)):
             return False
-        links = self._comparer.links(page) - self._comparer.links(first)
-        return all(_has_growth(link, known) for link in links)
+        links = self._comparer.links
+        had, has = (
+            {hash((visit.scope, masked(link, one.url, site.fresh))) for link in links(one)}
+            for one in (first, page)
+        )
+        unknown = [link for link in has - had if not self._offered.get(link)]
+        for link in unknown:
+            self._offered.put(link, True)
+        return not unknown
 
+    def _suspect(self, site: _Site, visit: Visit, first: Page, page: Page) -> None:
+        site.suspects += 1
+        # A repeat is sent with a later request's headers, which are for its host alone.
+        if site.suspects < site.next_repeat or address_of(first.url) != address_of(page.url):
+            return
+        site.next_repeat = 2 * site.suspects
+        if has_new_value(first.url, page.url, self._own_links(first, page)):
+            site.doubt = Doubt(visit.domain, visit.scope, first, page, FRESH_LINKS, to_repeat=first)
 
-def _tokens(url: str, noisy: set[str]) -> set[tuple[str, str]]:
-    """Each token in a URL, with the word before it. After a word in ``noisy``, so is a number."""
-    path = url.split("/", 3)[-1] if "://" in url else url
-    return {
-        (before, word)
-        for before, word in pairwise(["", *words_of(path, is_url=True)])
-        if shape_of(word) == "token" or (before in noisy and shape_of(word))
-    }
+    def doubt(self, visit: Visit) -> Doubt | None:
+        """A page of the visit's site to fetch again, to see whether its links change."""
+        site = self._sites.get(address_of(visit.url))
+        return site.doubt if site and site.doubt and site.doubt.scope == visit.scope else None
 
-
-def _words(url: str) -> Counter[str]:
-    return Counter(_WORD.findall(decoded(re.sub("%(?:25)+", "%", url))))
-
-
-def _has_growth(url: str, known: Counter[str]) -> bool:
-    return any(count >= known[word] + _GROWTH for word, count in _words(url).items())
+    def on_repeat(self, doubt: Doubt, again: Page | None) -> None:
+        """Take what the doubt's ``twin`` gave this time, or None."""
+        doubt.to_repeat = None
+        if (site := self._sites.get(address_of(doubt.page.url))) is None:
+            return
+        site.doubt = None
+        if again and len(site.fresh) < _MAX_FIELDS:
+            site.fresh |= fresh_fields(*map(self._comparer.links, (doubt.twin, again, doubt.page)))

@@ -15,7 +15,7 @@ from ..store.memoryfile import MemoryFile
 from ..store.store import Store
 from ..url.normalizer import Normalizer
 from ..url.sites import address_of, domain_of
-from .endless import EndlessCopies
+from .endless import FRESH_LINKS, EndlessCopies
 from .learning import Learning
 from .listed import ListedNames
 from .memory import CrawlMemory
@@ -167,14 +167,18 @@ class Engine:
     def doubt(self, visit: Visit, page: Page) -> Doubt | None:
         """An earlier page that this one may be, but for noise. Fetching it again settles that."""
         if visit.twin or visit.is_guessed or self._learning.is_on:
-            return self._repeats.doubt(visit, page)
+            return self._repeats.doubt(visit, page) or self._endless.doubt(visit)
         return None
 
     def on_repeat(self, visit: Visit, doubt: Doubt, body: Body | None) -> None:
         """Take what the doubt's ``to_repeat`` gave when fetched again. It may then have another."""
         assert doubt.to_repeat
         url = doubt.to_repeat.url
-        noise = self._repeats.on_repeat(doubt, body and Page(url, *body, self._bodies))
+        again = body and Page(url, *body, self._bodies)
+        if doubt.kind == FRESH_LINKS:
+            self._endless.on_repeat(doubt, again)
+            return
+        noise = self._repeats.on_repeat(doubt, again)
         if new := self._add_noise(address_of(url), noise):
             fact = ["noise", address_of(url), new]
             self._store.publish(fact)
@@ -201,6 +205,8 @@ class Engine:
         near = visit.learner.neighbours(visit.sample) if visit.learner and visit.sample else []
         likely = [other for other in (visit.twin, *[sample.page for sample in near]) if other]
         self._finder.add(visit.domain, page, likely)
+        if page.look_alike is None:
+            self._endless.on_new_page(page)
         first = page.original or page
         is_repeat = visit.receiver in first.given_to
         if self._memory:
