@@ -1,3 +1,8 @@
+import os
+
+# The example stays on 127.0.0.1. Scrapy's cookie middleware would download the public suffix list.
+os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+
 BOT_NAME = "shop"
 SPIDER_MODULES = ["shop.spiders"]
 
