@@ -34,9 +34,9 @@ def noisy_item(path, params, clock=count(10)):  # noqa: B008
     ],
 )
 def test_a_parameter_that_changes_nothing(template, render):
-    result = run(shop(grid(template), render), APPLY)
-    assert len(result.pages) == 31
-    assert result["saved/learned"] == 121 + result["repeats"] - result.requests >= 55
+    result = run(shop(grid(template, 100), render), APPLY)
+    assert len(result.pages) == 101
+    assert result["saved/learned"] == 401 + result["repeats"] - result.requests >= 170
     assert result["repeats"] <= 8 * (render is noisy_item)
     assert not result.spider.failures
 
