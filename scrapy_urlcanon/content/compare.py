@@ -1,7 +1,7 @@
 """The one definition of "the same page"."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
@@ -18,8 +18,8 @@ from .noise import Noise
 from .page import Page
 from .signature import (
     LINK,
-    LINK_TEXT,
     TEXT,
+    VISIBLE,
     PagePart,
     PageSignature,
     roots_of,
@@ -49,8 +49,6 @@ class Comparison(NamedTuple):
     where: str = ""
     #: The places that differ and might yet prove to be noise. Empty if too much differs.
     doubtful: frozenset[Place] = frozenset()
-    #: Where the pages are the same: the links that only the second has, as they are written.
-    carried: tuple[str, ...] = ()
 
 
 class Comparer:
@@ -110,13 +108,19 @@ class Comparer:
         if left:
             most_telling = min(left, key=lambda place: (place.kind != TEXT, place))
             return Comparison(Result.DIFFERENT, str(most_telling), frozenset(left))
-        return Comparison(Result.SAME, carried=tuple(self._carried(a, b)))
+        return Comparison(Result.SAME)
 
-    def _carried(self, a: Page, b: Page) -> Iterator[str]:
+    def carried(self, a: Page, b: Page) -> tuple[str, ...]:
+        """Where two pages are the same: the links that only the second has, as they are written."""
+        if a.digest == b.digest or self.compare(a, b).result is not Result.SAME:
+            return ()
         first = self._whole(a)
-        for slot, hrefs in self._whole(b).items():
-            if slot.kind == LINK:
-                yield from set(hrefs).difference(first.get(slot, ()))
+        return tuple(
+            href
+            for slot, hrefs in self._whole(b).items()
+            if slot.kind == LINK
+            for href in set(hrefs).difference(first.get(slot, ()))
+        )
 
     def text_digest(self, page: Page) -> int:
         """A digest of the visible text less its noise. Pages that are the same agree in it."""
@@ -134,7 +138,7 @@ class Comparer:
             text = " ".join(
                 _without_noise(" ".join(values), noise.touches(slot._replace(region="")))
                 for slot, values in self.signature(page).items()
-                if slot.kind in (TEXT, LINK_TEXT) and not (slot.region and noise.touches(slot))
+                if slot.kind in VISIBLE and not (slot.region and noise.touches(slot))
             )
         return xxh3_128_intdigest(text.encode("utf-8", "replace"), self.heading(page))
 
@@ -151,6 +155,11 @@ class Comparer:
         ]
         return hash((self.text_digest(page), *map(tuple, values)))
 
+    def hrefs(self, page: Page) -> set[str]:
+        """A page's links as they are written, also those outside the user's selectors."""
+        slots = self._whole(page).items()
+        return {href for slot, values in slots if slot.kind == LINK for href in values}
+
     def links(self, page: Page) -> set[str]:
         """The URLs that a page links to, less their fragments and less the page's own.
 
@@ -162,16 +171,15 @@ class Comparer:
         slots = self._whole(page).items()
         for href in [values[0] for slot, values in slots if slot.kind == "base@href"][:1]:
             base = _resolved(base, href)
-        hrefs = {href for slot, values in slots if slot.kind == LINK for href in values}
         sources = {src for slot, values in slots if slot.kind.endswith("@src") for src in values}
-        for href in hrefs.union(src for src in sources if not _ABSOLUTE.match(src)):
+        for href in self.hrefs(page).union(src for src in sources if not _ABSOLUTE.match(src)):
             if target := href.strip().partition("#")[0]:
                 links.add(_resolved(base, target))
         return links
 
     def has_links_of_a_twin(self, page: Page, others: list[Page]) -> bool:
         """Whether one of ``others`` is the same page, and links to the very same URLs."""
-        twin = next((one for one in others if (one.original or one) is page.original), None)
+        twin = next((one for one in others if one.first is page.original), None)
         if twin is None or (page.kind == "html" and not (page.has_body and twin.has_body)):
             return False
         return self.links(page) == self.links(twin)

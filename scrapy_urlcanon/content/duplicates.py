@@ -71,12 +71,12 @@ class DuplicateFinder:
         if same is None:
             self._by_bytes.put((site, page.digest), page)
             if look_alikes := self.look_alikes(site, page):
-                alike = look_alikes[0].look_alike or look_alikes[0]
-                near = [other for other in likely if (other.look_alike or other) is alike]
+                alike = look_alikes[0].first_alike
+                near = [other for other in likely if other.first_alike is alike]
                 same = self._first_same(page, [*near[:_PER_TEXT], *look_alikes])
                 same = same or self._same_variant(site, page)
-        page.original = same and (same.original or same)
-        page.look_alike = alike and (alike.look_alike or alike)
+        page.original = same and same.first
+        page.look_alike = alike and alike.first_alike
         if same is None and page.has_body:
             self._add_original(site, page)
 
@@ -105,8 +105,8 @@ class DuplicateFinder:
     def add_repeat(self, site: str, old: Page, new: Page) -> None:
         """Remember a later fetch of a URL. Whatever has changed, it counts as the same page."""
         self.add(site, new, [old])
-        new.original = old.original or old
-        new.look_alike = old.look_alike or old
+        new.original = old.first
+        new.look_alike = old.first_alike
 
     def _index_text(self, site: str, page: Page) -> None:
         key = site, self._comparer.text_digest(page)

@@ -9,7 +9,7 @@ from collections import Counter
 from os.path import commonprefix
 from urllib.parse import unquote
 
-from .signature import LINK, LINK_TEXT, TEXT
+from .signature import LINK, VISIBLE
 from .words import is_token
 
 _SEPARATORS = re.compile(r"&amp;|[?&;]")
@@ -57,7 +57,7 @@ class Echo:
 
     def without(self, kind: str, value: str) -> str:
         """``value`` less the URLs' differences. Visible text always counts in full."""
-        if kind in (TEXT, LINK_TEXT):
+        if kind in VISIBLE:
             return value
         if kind in self._token_fields or (kind, value) in self._echoed_fields:
             return ""

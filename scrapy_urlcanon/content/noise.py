@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from .differences import JUMP, ROW, Place
-from .signature import LINK, LINK_TEXT, SCRIPT, TEXT, Slot, list_around
+from .signature import LINK, SCRIPT, VISIBLE, Slot, list_around
 
 _MAX_PLACES = 500
 _SECURITY_NAME = re.compile(
@@ -38,7 +38,7 @@ class Noise:
         self.places.update(new)
         before = self._lists, len(self._blocks), len(self._text_slots)
         for place in new:
-            if place.kind in (TEXT, LINK_TEXT):
+            if place.kind in VISIBLE:
                 self._text_slots.add(Slot(place.region, place.kind))
             elif place.kind != LINK or place.shape == ROW:
                 continue
@@ -65,13 +65,9 @@ class Noise:
         """Whether any of the visible text in a slot may be noise."""
         return slot in self._text_slots or self._is_rotating(slot)
 
-    def new_in_each_link(self) -> set[str]:
-        """The words after which links hold a fresh value each time, such as "s=" in ?s=9f86d0."""
-        return {p.after for p in self.places if p.kind == LINK and p.shape not in ("", ROW)}
-
 
 def _is_security_token(place: Place) -> bool:
     """Whether it is a random value that no visitor sees, under a name such as ``csrf_token``."""
-    is_hidden = place.kind not in (TEXT, LINK_TEXT, LINK) and not place.kind.endswith("@src")
+    is_hidden = place.kind not in (*VISIBLE, LINK) and not place.kind.endswith("@src")
     name = f"{place.kind} {place.after}"
     return place.shape == "token" and is_hidden and bool(_SECURITY_NAME.search(name))

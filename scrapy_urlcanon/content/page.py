@@ -93,6 +93,16 @@ class Page:
             self.given_to += (scope,)
 
     @property
+    def first(self) -> "Page":
+        """The first page that had this content, which may be this one."""
+        return self.original or self
+
+    @property
+    def first_alike(self) -> "Page":
+        """The first page that had this visible text, which may be this one."""
+        return self.look_alike or self
+
+    @property
     def has_body(self) -> bool:
         """False for a body that is never parsed, and for one that is no longer kept."""
         return self._position is not None and self._bodies.holds(self._position)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..content.compare import Comparer, Result
 from ..content.page import Page
-from ..content.signature import LINK, PagePart, signature_of
+from ..content.signature import LINK
 from ..store.recent import Recent
 from ..url.sites import address_of
 from .endlesslinks import fields_of, fresh_fields, has_grown, has_new_value, masked, may_have_grown
@@ -72,7 +72,8 @@ class EndlessCopies:
             return set()
         if not self._differ_in_links_alone(first, page):
             return set()
-        is_relative = page.digest == first.digest or self._hrefs(page) <= self._hrefs(first)
+        hrefs = self._comparer.hrefs
+        is_relative = page.digest == first.digest or hrefs(page) <= hrefs(first)
         if may_have_grown(first.url, page.url):
             links = self._own_links(first, page)
             if has_grown(first.url, page.url, links, is_relative):
@@ -88,12 +89,6 @@ class EndlessCopies:
         comparison = self._comparer.compare(first, page)
         only_links = comparison.doubtful and all(p.kind == LINK for p in comparison.doubtful)
         return comparison.result is Result.SAME or bool(only_links)
-
-    def _hrefs(self, page: Page) -> set[str]:
-        """A page's links as they are written, also those outside the user's selectors."""
-        is_part = any(self._comparer.part_of(page.url))
-        whole = signature_of(page, PagePart()) if is_part else self._comparer.signature(page)
-        return {href for slot, hrefs in whole.items() if slot.kind == LINK for href in hrefs}
 
     def _own_links(self, first: Page, page: Page) -> set[str]:
         return self._comparer.links(page) - self._comparer.links(first)

@@ -207,7 +207,7 @@ class Engine:
         self._finder.add(visit.domain, page, likely)
         if page.look_alike is None:
             self._endless.on_new_page(page)
-        first = page.original or page
+        first = page.first
         is_repeat = visit.receiver in first.given_to
         if self._memory:
             self._memory.on_fetched(visit, page, is_repeat)
@@ -221,7 +221,7 @@ class Engine:
 
     def _is_redundant(self, visit: Visit, page: Page, likely: list[Page]) -> bool:
         """Weigh the rules that the request rested on. Returns whether its callback can do without."""
-        is_repeat = visit.receiver in (page.original or page).given_to
+        is_repeat = visit.receiver in page.first.given_to
         if visit.is_listed_check:
             return self._listed.on_check(visit, page) and is_repeat
         if visit.rules:

@@ -160,9 +160,9 @@ class ListedNames:
         if twin is None:
             return False
         pair = twin.url, visit.exact_url
-        is_same = page is not None and (twin.original or twin) is (page.original or page)
+        is_same = page is not None and twin.first is page.first
         # An error page or an empty result is the same for every value that has nothing to show.
-        if page and is_same and (page.original or page).page_url == twin.page_url:
+        if page and is_same and page.first.page_url == twin.page_url:
             if not self._comparer.is_blank(page):
                 return self._pass(visit, twin, page)
         elif page and not is_same and not (page.is_unclear or twin.is_unclear):
@@ -177,7 +177,7 @@ class ListedNames:
         return False
 
     def _pass(self, visit: Visit, twin: Page, page: Page) -> bool:
-        is_carried = bool(self._comparer.compare(twin, page).carried)
+        is_carried = bool(self._comparer.carried(twin, page))
         for evidence in visit.rules:
             evidence.confirmations += 1
             evidence.add_confirming(twin.url, page.url)

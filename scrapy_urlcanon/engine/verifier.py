@@ -162,7 +162,7 @@ class RuleVerifier:
         twin = visit.twin
         if twin is None:
             return
-        if (twin.original or twin) is (page.original or page):
+        if twin.first is page.first:
             self._uphold(visit)
         elif not (twin.is_unclear or page.is_unclear):
             comparison = self._comparer.compare(twin, page)

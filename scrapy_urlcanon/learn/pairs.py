@@ -97,8 +97,8 @@ class PairCounter:
         """Equal pages clear every change. Of different ones, only the least trusted is to blame."""
         assert a.page and b.page
         changes = self.changes(a, b)
-        alike = (a.page.look_alike or a.page) is (b.page.look_alike or b.page)
-        same = (a.page.original or a.page) is (b.page.original or b.page)
+        alike = a.page.first_alike is b.page.first_alike
+        same = a.page.first is b.page.first
         if same and any(change.labels[0] in _MOVE_THE_BASE for change in changes):
             same = a.page is b.page or self._comparer.links(a.page) == self._comparer.links(b.page)
         is_clear = same or _differ_clearly(a.page, b.page)
@@ -120,7 +120,7 @@ class PairCounter:
 
     def _confirm(self, change: Change, a: Sample, b: Sample) -> None:
         assert a.page and b.page
-        content: object = (a.page.original or a.page).digest
+        content: object = a.page.first.digest
         if _leads_back_from_login(change, b):
             content = content, b.url
         is_proposed = False
@@ -164,7 +164,7 @@ class PairCounter:
         if not isinstance(rule.rewrite, DropParam) or a.digest == b.digest:
             return []
         page = b if rule.rewrite.name in parameters(split_key(b.url)[1]) else a
-        links = self._comparer.compare(a if page is b else b, page).carried
+        links = self._comparer.carried(a if page is b else b, page)
         heads = {
             urljoin(page.url, head)
             for head, query, _ in map(split_key, links[:200])

@@ -209,5 +209,5 @@ class SiteLearner:
             page.original = next(same, None)
             page.look_alike = page.look_alike or next(iter(alike), None)
             originals += [page] * (page.original is None)
-        page.original = page.original and (page.original.original or page.original)
-        page.look_alike = page.look_alike and (page.look_alike.look_alike or page.look_alike)
+        page.original = page.original and page.original.first
+        page.look_alike = page.look_alike and page.look_alike.first_alike

@@ -51,7 +51,7 @@ def _feed(crawl: StoredCrawl, engine: Engine, row: Row) -> None:
         page = engine.read(visit, crawl.body(row["body"]))
         engine.on_response(visit, page)
         shortlink = dict(visit.sample.aliases).get(SHORTLINK.name) if visit.sample else None
-        values = f"{(page.original or page).digest:x}", shortlink, row["number"]
+        values = f"{page.first.digest:x}", shortlink, row["number"]
         crawl.db.execute("UPDATE requests SET content = ?, shortlink = ? WHERE number = ?", values)
     elif row["target"]:
         first = crawl.value("SELECT min(number) FROM requests WHERE page_url = ?", row["target"])

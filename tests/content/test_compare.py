@@ -149,4 +149,4 @@ def test_a_relative_source_is_a_link(make):
 
 def test_links_outside_the_chosen_part_are_carried(make):
     a, b = (make("/p", f'<main>Lamp</main><a href="/q?s={n}">q</a>') for n in (1, 2))
-    assert Comparer(lambda url: PagePart("main")).compare(a, b).carried == ("/q?s=2",)
+    assert Comparer(lambda url: PagePart("main")).carried(a, b) == ("/q?s=2",)
