@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ..report.verdicts import Verdict, verdict_lines
 from ..url.display import printable
 from ..url.rule import Rule
-from ..url.sites import domain_of
+from ..url.sites import by_domain
 
 _ORDER = (
     "urls", "valid", "invalid", "distinct", "unique", "filtered", "released", "saved",
@@ -18,9 +18,7 @@ _UNMATCHED = 20
 
 
 def closing_table(totals: Mapping[str, int], hosts: Counter[str], verdicts: list[Verdict]) -> str:
-    domains: Counter[str] = Counter()
-    for address, count in (+hosts).items():
-        domains[domain_of(address)] += count
+    domains = by_domain(+hosts)
     names = [name for group in _ORDER for name in sorted(totals) if name.partition("/")[0] == group]
     lines = [f"  {name:<28}{totals[name]:>12,}" for name in names]
     if domains:

@@ -11,6 +11,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from xxhash import xxh3_128_hexdigest
 
+from ..engine.visit import kept_topic
 from ..store.journal import JournalStore
 from ..store.journalfile import DamagedJournalError, JournalFile, refuse_newer
 from ..store.store import Store
@@ -24,7 +25,7 @@ from .queue import RequestQueue
 from .token import token_of
 
 _QUEUE_SETTINGS = ("SCHEDULER_PRIORITY_QUEUE", "SCHEDULER_DISK_QUEUE", "SCHEDULER_START_DISK_QUEUE")
-_KEPT = "kept "
+_KEPT = kept_topic(None)
 
 logger = logging.getLogger(__name__)
 

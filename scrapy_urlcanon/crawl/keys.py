@@ -66,19 +66,14 @@ class Keyer:
 
     def page_url(self, url: str) -> str:
         """A URL after the sure and listed rules, and the guesses where the user trusts them."""
-        return self._forms(url)[1]
-
-    def _forms(self, url: str) -> tuple[str, str, str]:
-        exact, sure, full = self._normalizer.keys(url)
-        trusts = self._normalizer.may_trust and self._normalizer.profile(url).options.guesses
-        return exact, full if trusts == "trust" else sure, full
+        return self._normalizer.crawl_keys(url)[1]
 
     def visit(self, request: Request, token: Token) -> Visit | None:
         """None for a request that is judged as stock Scrapy judges it."""
         if not is_ours(request):
             return None
         try:
-            exact, page_url, normalized = self._forms(request.url)
+            exact, page_url, normalized = self._normalizer.crawl_keys(request.url)
         except InvalidURL:
             return None
         meta = request.meta

@@ -4,12 +4,11 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapy.settings import BaseSettings
 
 from ..content.signature import PagePart
-from ..engine.engine import Learn
 from ..report.formats import output_format
 from ..store.flags import digest
 from ..url.normalizer import Normalizer
@@ -18,12 +17,15 @@ from ..url.rule import Rule
 from ..url.rulesfile import RulesFile
 from . import compat
 
+if TYPE_CHECKING:  # The commands read the settings too, and need no engine.
+    from ..engine.engine import Learn
+
 PREFIX = "URLCANON_"
 _RULE_OPTIONS = (*OPTION_NAMES, "sites", "rules")
 _CRAWL_OPTIONS = (
     "rewrite", "dedupe_start", "dedupe_items", "learn", "rules_file", "memory", "report",
 )  # fmt: skip
-_LEARN: dict[str, Learn] = {
+_LEARN: "dict[str, Learn]" = {
     "reorder": "reorder",
     "off": "off",
     "false": "off",

@@ -8,10 +8,10 @@ from xxhash import xxh3_64_intdigest
 from ..content.aliases import links_to_variant
 from ..content.page import Page
 from ..learn.shapes import path_shape, value_shape
-from ..rules.evidence import Evidence, KnownAlias
+from ..rules.evidence import Evidence
 from ..url.parts import path_of, split_key
 from ..url.query import parameters
-from ..url.rewrites import DropParam
+from ..url.rewrites import DropParam, KnownAlias
 from ..url.rule import Rule
 
 Circumstances = list[tuple[str, str]]

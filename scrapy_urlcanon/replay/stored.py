@@ -88,8 +88,7 @@ class StoredCrawl:
     def page_url(self, url: str) -> str:
         """A URL as a crawl's inferred rules get it, or "" if it isn't valid."""
         with suppress(ValueError):
-            _, sure, full = self.normalizer.keys(url)
-            return full if self.normalizer.profile(url).options.guesses == "trust" else sure
+            return self.normalizer.crawl_keys(url)[1]
         return ""
 
     def add(self, capture: Capture | None) -> None:
@@ -104,7 +103,7 @@ class StoredCrawl:
 
     def _add(self, capture: Capture) -> None:
         url, status = safe_url_string(capture.url).partition("#")[0], capture.status
-        exact_url, page_url = self.normalizer.keys(url)[0], self.page_url(url)
+        exact_url, page_url, _ = self.normalizer.crawl_keys(url)
         location = capture.headers.get("location", "").encode("latin-1") * (status in _REDIRECTS)
         target = self.page_url(urljoin(url, safe_url_string(location))) if location else None
         has_page = status == 200 and capture.body is not None

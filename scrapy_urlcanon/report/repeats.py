@@ -21,7 +21,7 @@ def digests(texts: list[str]) -> list[bytes]:
 class Repeats:
     """Deals digests into 256 piles in a temporary file, then counts one pile at a time.
 
-    Unlike Marks it answers only at the end, and in return leaves the counting to C.
+    Unlike a FlagTable it answers only at the end, and in return leaves the counting to C.
     """
 
     def __init__(self) -> None:

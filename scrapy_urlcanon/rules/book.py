@@ -7,11 +7,11 @@ from typing import Any
 
 from ..store.store import MAX_NOTE
 from ..url.options import matcher
-from ..url.rewrites import Builtin, DropParam, Keeps, SamePath, SameSite
+from ..url.rewrites import Builtin, DropParam, Keeps, KnownAlias, SamePath, SameSite
 from ..url.rule import Rule
 from ..url.ruleset import RuleSet
 from ..url.sites import domain_of
-from .evidence import Evidence, KnownAlias, Pair, Source, Status
+from .evidence import Evidence, Pair, Source, Status
 
 #: Past this many domains, what was learned longest ago is forgotten. That only means fetching more.
 MAX_DOMAINS = 5000

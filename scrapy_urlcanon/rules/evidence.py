@@ -5,8 +5,7 @@ from enum import StrEnum
 
 from ..store.flags import digest
 from ..url.display import example
-from ..url.rewrites import Builtin, DropParam
-from ..url.rewrites import KnownAlias as KnownAlias
+from ..url.rewrites import Builtin, DropParam, KnownAlias
 from ..url.rule import Rule
 
 Pair = tuple[str, str]

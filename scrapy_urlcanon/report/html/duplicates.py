@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ...store.flags import digest
 from ...url.builtin import RULES
-from ...url.sites import address_of, domain_of
+from ...url.sites import address_of, by_domain
 from ..report import Report
 from ..tally import Batch
 from .groups import Groups
@@ -58,7 +58,4 @@ class Duplicates:
         )
 
     def by_domain(self) -> Counter[str]:
-        domains: Counter[str] = Counter()
-        for address, count in self._hosts.items():
-            domains[domain_of(address)] += count
-        return domains
+        return by_domain(self._hosts)
