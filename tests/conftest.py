@@ -1,6 +1,15 @@
+import os
+import random
+
 import pytest
 
 from .harness import Site
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """A crawl picks its checks at random. ``TEST_SEED=7 make test`` has it pick others."""
+    random.seed(os.environ.get("TEST_SEED", "0"))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 if TYPE_CHECKING:
-    from ..engine.visit import Body
+    from ..content.page import Body
 
 
 class Command(ScrapyCommand):

@@ -14,7 +14,7 @@ from ..store.recent import Recent
 from ..url.sites import address_of
 from .differences import Differences, Place, differences
 from .echo import Echo
-from .noise import Noise
+from .noise import Noise, is_time_stamp
 from .page import Page
 from .signature import (
     LINK,
@@ -22,6 +22,7 @@ from .signature import (
     VISIBLE,
     PagePart,
     PageSignature,
+    Slot,
     roots_of,
     signature_of,
     visible_text,
@@ -102,13 +103,22 @@ class Comparer:
         if not (a.has_body and b.has_body):
             return Comparison(Result.UNKNOWN)
         found, noise = self.differences(a, b), self.noise(b.url)
-        left = [place for place, (slot, _) in found.places.items() if not noise.covers(place, slot)]
+        left = [
+            place
+            for place, (slot, _) in found.places.items()
+            if not noise.covers(place, slot) and not self._is_time_stamp(place, slot, a, b)
+        ]
         if sum(length for _, length in found.places.values()) > MAX_NOISE * found.text_length:
             return Comparison(Result.DIFFERENT, "most of the text")
         if left:
             most_telling = min(left, key=lambda place: (place.kind != TEXT, place))
             return Comparison(Result.DIFFERENT, str(most_telling), frozenset(left))
         return Comparison(Result.SAME)
+
+    def _is_time_stamp(self, place: Place, slot: Slot, *pages: Page) -> bool:
+        return place.shape == "time" and all(
+            is_time_stamp(slot, self.signature(page)[slot], page.date) for page in pages
+        )
 
     def carried(self, a: Page, b: Page) -> tuple[str, ...]:
         """Where two pages are the same: the links that only the second has, as they are written."""

@@ -12,6 +12,8 @@ from .words import shape_of, words_of
 
 #: The shapes of one replaced value among many, and of a number that has changed by very much.
 ROW, JUMP = "row", "jump"
+#: The shape of a slot that has most of the same values, but more, fewer or in another order.
+FEW_ROWS = "few rows"
 _JUMP = 1000
 _COUNT = re.compile(r"[0-9][0-9,]{0,30}")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -29,7 +31,7 @@ class Place(NamedTuple):
     region: str
     kind: str
     after: str = ""
-    #: "number", "time", "token", JUMP or ROW. Empty where the whole slot is meant.
+    #: "number", "time", "token", JUMP, ROW or FEW_ROWS. Empty for the whole slot.
     shape: str = ""
     #: For a ROW, its index, negative in the slot's second half. For a visible number or time,
     #: how many values that read alike stand before it, which tells a clock from a timetable.
@@ -84,7 +86,7 @@ def _places(slot: Slot, ours: list[str], theirs: list[str], echo: Echo) -> _Foun
     else:
         ours, theirs = (_without_echoes(slot.kind, side, echo) for side in (ours, theirs))
         if len(ours) != len(theirs):
-            return _whole(slot, ours, theirs)
+            return _whole(slot, ours, theirs, min(len(ours), len(theirs)))
         changes = (_Change(at, *pair) for at, pair in enumerate(zip(ours, theirs, strict=True)))
         changes = (change for change in changes if change.ours != change.theirs)
     seen: list[_Change] = []
@@ -97,12 +99,15 @@ def _places(slot: Slot, ours: list[str], theirs: list[str], echo: Echo) -> _Foun
         in_words = bool(found)
         numbers += not found or any(place.shape != "token" for place, _ in found)
         if numbers > _MAX_CHANGES:
-            return _whole(slot, ours, theirs)
+            return _whole(slot, ours, theirs, len(ours))
     # A row that links to /ad/7 and then to /ad/9 says nothing about the numbers in other rows.
     is_row = numbers and slot.kind == LINK and list_around(slot.region)
     if in_words and not is_row:
         return words
-    return _rows(slot, seen, len(ours)) or (words if in_words else _whole(slot, *_sides(seen)))
+    if rows := _rows(slot, seen, len(ours)):
+        return rows
+    is_reordered = sorted(ours) == sorted(theirs)
+    return words if in_words and not is_reordered else _whole(slot, *_sides(seen), len(ours))
 
 
 def _changes(kind: str, ours: list[str], theirs: list[str], echo: Echo) -> Iterator[_Change]:
@@ -135,9 +140,16 @@ def _sides(changes: list[_Change]) -> tuple[list[str], list[str]]:
     return [change.ours for change in changes], [change.theirs for change in changes]
 
 
-def _whole(slot: Slot, ours: list[str], theirs: list[str]) -> _Found:
+def _whole(slot: Slot, ours: list[str], theirs: list[str], count: int) -> _Found:
+    """``count`` is the number of values in the slot, on the page that has fewer."""
     only = Counter(ours) - Counter(theirs), Counter(theirs) - Counter(ours)
-    return [(Place(*slot), min(sum(map(len, side.elements())) for side in only))]
+    most_stay = 2 * max(side.total() for side in only) < count and slot.kind != SCRIPT
+    return [
+        (
+            Place(*slot, shape=FEW_ROWS * most_stay),
+            min(sum(map(len, side.elements())) for side in only),
+        )
+    ]
 
 
 def _rows(slot: Slot, changes: list[_Change], count: int) -> _Found:

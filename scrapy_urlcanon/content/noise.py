@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Collection
+from datetime import timedelta
+from email.utils import parsedate_to_datetime
 
-from .differences import JUMP, ROW, Place
+from .differences import FEW_ROWS, JUMP, ROW, Place
 from .signature import LINK, SCRIPT, VISIBLE, Slot, list_around
 
 _MAX_PLACES = 500
+_DAY_OR_YEAR = re.compile(r"(?<![0-9:])[0-9]{1,4}(?![0-9:])")
 _SECURITY_NAME = re.compile(
     r"[cx]srf|nonce|authenticity|verification|forgery|sectok|\[_token\]"
     r"|(?:form|edit|security)[_-]?token|form_?key|sess(?:ion)?[_-]?(?:id|key|token)",
@@ -17,8 +20,9 @@ _SECURITY_NAME = re.compile(
 class Noise:
     """The places on one site that don't make a page another page, such as a clock.
 
-    They are learned by fetching one URL again, never from the words that stand there. The one
-    exception is a hidden security token, since a cached page repeats it unchanged.
+    They are learned by fetching one URL again, never from the words that stand there. The
+    exceptions are a hidden security token and a time stamp, since a cached page repeats those
+    unchanged.
     """
 
     def __init__(self) -> None:
@@ -40,7 +44,7 @@ class Noise:
         for place in new:
             if place.kind in VISIBLE:
                 self._text_slots.add(Slot(place.region, place.kind))
-            elif place.kind != LINK or place.shape == ROW:
+            elif place.kind != LINK or place.shape in (ROW, FEW_ROWS):
                 continue
             elif region := list_around(place.region):
                 self._lists = tuple({*self._lists, f"{region} > "})
@@ -54,6 +58,7 @@ class Noise:
             place in self.places
             or Place(*slot) in self.places
             or (place.shape == "number" and place._replace(shape=JUMP) in self.places)
+            or (place.shape == ROW and Place(*slot, shape=FEW_ROWS) in self.places)
             or self._is_rotating(slot)
             or _is_security_token(place)
         )
@@ -64,6 +69,19 @@ class Noise:
     def touches(self, slot: Slot) -> bool:
         """Whether any of the visible text in a slot may be noise."""
         return slot in self._text_slots or self._is_rotating(slot)
+
+
+def is_time_stamp(slot: Slot, values: list[str], date: bytes) -> bool:
+    """Whether a meta tag that holds a time names the day of the response, in any time zone."""
+    if not slot.kind.startswith("meta[") or len(values) != 1:
+        return False
+    try:
+        sent = parsedate_to_datetime(date.decode("latin-1"))
+        days = [sent + timedelta(shift) for shift in (-1, 0, 1)]
+    except (ValueError, OverflowError):
+        return False
+    numbers = {int(number) for number in _DAY_OR_YEAR.findall(values[0])}
+    return any({day.year, day.day} <= numbers for day in days)
 
 
 def _is_security_token(place: Place) -> bool:

@@ -2,11 +2,9 @@
 
 import re
 import tempfile
-from typing import IO, Literal
+from typing import IO, Literal, NamedTuple
 
 from xxhash import xxh3_64_intdigest, xxh3_128_intdigest
-
-Kind = Literal["html", "json", "other"]
 
 #: Larger bodies are compared byte for byte, by their digests.
 MAX_PARSED_BODY = 2 * 1024 * 1024
@@ -16,6 +14,16 @@ KEPT_BYTES = 256 * 1024 * 1024
 _LONGEST_HEADING = 500
 _MAX_SCOPES = 32
 _TAG = re.compile(rb"<[^>]*(?:>|\Z)")
+
+
+class Body(NamedTuple):
+    """What a response with status 200 holds."""
+
+    data: bytes
+    kind: Literal["html", "json", "other"]
+    encoding: str = "utf-8"
+    #: The response's Date header.
+    date: bytes = b""
 
 
 class BodyFile:
@@ -56,16 +64,16 @@ class Page:
     """A response with status 200. Its body is parsed only if another page may be the same."""
 
     __slots__ = (
-        "_bodies", "_position", "_size", "digest", "encoding", "exact_url", "heading", "is_unclear", "kind",
+        "_bodies", "_position", "_size", "date", "digest", "encoding", "exact_url", "heading", "is_unclear", "kind",
         "look_alike", "original", "page_url", "text_digest", "given_to", "number", "url",
     )  # fmt: skip
 
-    def __init__(self, url: str, body: bytes, kind: Kind, encoding: str, bodies: BodyFile) -> None:
+    def __init__(self, url: str, response: Body, bodies: BodyFile) -> None:
+        body, kind, self.encoding, self.date = response
         self.url = url
         #: Its URL as stock Scrapy compares it, and less parameters such as utm_source.
         self.exact_url = self.page_url = url
         self.kind = kind
-        self.encoding = encoding
         self.digest = xxh3_128_intdigest(body)
         #: A digest of the title and the first h1. Pages that differ in it are different pages.
         self.heading = _heading(body) if kind == "html" else 0

@@ -28,6 +28,8 @@ class Flight:
     #: Whether it has led to a response or another request, and whether that had status 200.
     is_answered: bool = False
     has_page: bool = False
+    #: Whether a copy of it has been set aside, and so is pending in its place.
+    is_kept: bool = False
 
 
 class Flights:

@@ -14,9 +14,9 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from scrapy.utils.misc import arg_to_iter
 from twisted.internet.defer import DeferredLock
 
-from ..content.page import Page
+from ..content.page import Body, Page
 from ..engine.engine import Engine
-from ..engine.visit import Body, Outcome, Visit
+from ..engine.visit import Outcome, Visit
 from ..url.sites import address_of
 from . import compat
 from .flights import Flight
@@ -35,9 +35,8 @@ def body_of(response: Response) -> Body | None:
     if not data:
         return None
     if isinstance(response, HtmlResponse | JsonResponse):
-        return Body(
-            data, "html" if isinstance(response, HtmlResponse) else "json", response.encoding
-        )
+        is_html, date = isinstance(response, HtmlResponse), compat.header(response, b"Date")
+        return Body(data, "html" if is_html else "json", response.encoding, date)
     return Body(data, "other")
 
 
@@ -89,9 +88,9 @@ class Responses:
         page = body and self._engine.read(visit, body)
         can_repeat = request.method == "GET" and "cached" not in response.flags
         if page and can_repeat and self._engine.doubt(visit, page):
-            self._intercept(request, lambda: self._settle_after_repeats(request, visit, page))
+            self._intercept(request, lambda: self._settle_after_repeats(flight, request, page))
             return
-        outcome = self._settle(request, visit, page)
+        outcome = self._settle(flight, request, page)
         if not outcome.deliver or (outcome.is_repeat and self._dedupe_items):
 
             async def known() -> Outcome:
@@ -99,16 +98,22 @@ class Responses:
 
             self._intercept(request, known)
 
-    def _settle(self, request: Request, visit: Visit, page: Page | None) -> Outcome:
+    def _settle(self, flight: Flight, request: Request, page: Page | None) -> Outcome:
+        visit = flight.visit
+        assert visit
         outcome = self._engine.on_response(visit, page)
+        if outcome.topic:
+            self._scheduler.keep(flight, outcome.topic)
         if outcome.duplicate_of:
             request.meta[DUPLICATE_OF] = outcome.duplicate_of
         self._stats.answered(visit.url, 200, outcome)
         self._scheduler.after_answer(visit)
         return outcome
 
-    async def _settle_after_repeats(self, request: Request, visit: Visit, page: Page) -> Outcome:
+    async def _settle_after_repeats(self, flight: Flight, request: Request, page: Page) -> Outcome:
         """One page of a site at a time, since what it shows often settles the next one's doubt."""
+        visit = flight.visit
+        assert visit
         site = address_of(visit.page_url)
         lock = self._locks.setdefault(site, DeferredLock())
         await maybe_deferred_to_future(lock.acquire())
@@ -117,7 +122,7 @@ class Responses:
             while doubt and doubt.to_repeat:
                 body = await self._fetch_again(request, doubt.to_repeat.url)
                 self._engine.on_repeat(visit, doubt, body)
-            return self._settle(request, visit, page)
+            return self._settle(flight, request, page)
         finally:
             lock.release()
             if not lock.locked:

@@ -213,6 +213,12 @@ class SchedulerWrapper:
             self._held.wake(key)
         self.review_rules()
 
+    def keep(self, flight: Flight, topic: str) -> None:
+        """Set aside a request whose page was kept from its callback. If freed, it is fetched again."""
+        flight.is_kept, copy = True, flight.request.copy()
+        set_token(copy, flight.token._replace(may_drop=False))
+        self._store.set_aside(topic, copy)
+
     def _on_redirect(self, visit: Visit, page_url: str, is_followed: bool) -> None:
         self._engine.on_redirect(visit, page_url, is_followed)
         self._stats.answered(visit.url, 302)
@@ -237,7 +243,7 @@ class SchedulerWrapper:
 
     def request_done(self, request: Request) -> None:
         flight = self._flights.end(request)
-        if flight is None:
+        if flight is None or flight.is_kept:
             return
         if flight.visit and not flight.visit.has_ended:
             self._on_failure(flight.visit)

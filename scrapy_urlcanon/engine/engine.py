@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ..content.compare import Comparer
 from ..content.differences import Place
 from ..content.duplicates import DuplicateFinder
-from ..content.page import BodyFile, Page
+from ..content.page import Body, BodyFile, Page
 from ..content.signature import PagePart
 from ..rules.book import RuleBook, domain_of_rule
 from ..rules.evidence import Evidence, Source, Status
@@ -25,7 +25,6 @@ from .verifier import RuleVerifier
 from .visit import (
     FETCH,
     LAST_LEVEL,
-    Body,
     Decision,
     Outcome,
     Postpone,
@@ -157,7 +156,7 @@ class Engine:
 
     def read(self, visit: Visit, body: Body) -> Page:
         """The page for ``doubt`` and ``on_response``."""
-        page = Page(visit.url, *body, self._bodies)
+        page = Page(visit.url, body, self._bodies)
         page.exact_url = visit.exact_url
         if visit.sample:
             page.page_url = visit.sample.url
@@ -174,7 +173,7 @@ class Engine:
         """Take what the doubt's ``to_repeat`` gave when fetched again. It may then have another."""
         assert doubt.to_repeat
         url = doubt.to_repeat.url
-        again = body and Page(url, *body, self._bodies)
+        again = body and Page(url, body, self._bodies)
         if doubt.kind == FRESH_LINKS:
             self._endless.on_repeat(doubt, again)
             return
@@ -217,7 +216,10 @@ class Engine:
         if page.original is None:
             return Outcome(deliver)
         self.counts["duplicates"] += 1
-        return Outcome(deliver, page.original.url, is_repeat)
+        # Its links may pass a value on to pages that will refute the rule, and are needed then.
+        has_links = not deliver and visit.twin and self.comparer.carried(visit.twin, page)
+        topic = kept_topic(visit.domain) if has_links else ""
+        return Outcome(deliver, page.original.url, is_repeat, topic)
 
     def _is_redundant(self, visit: Visit, page: Page, likely: list[Page]) -> bool:
         """Weigh the rules that the request rested on. Returns whether its callback can do without."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ..content.aliases import declared_aliases
 from ..content.compare import Comparer
+from ..content.page import Body
 from ..learn.learner import Learner
 from ..learn.sample import Sample
 from ..learn.site import SiteLearner
@@ -15,7 +16,7 @@ from ..url.profile import WEB
 from ..url.rewrites import Builtin, DropParam
 from ..url.rule import Rule
 from .listed import ListedNames
-from .visit import LAST_LEVEL, Body, Visit
+from .visit import LAST_LEVEL, Visit
 
 #: A request is postponed by one more level for each of these that its chance of being new is below.
 THRESHOLDS = (0.1, 0.25, 0.45, 0.7)

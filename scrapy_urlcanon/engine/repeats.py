@@ -8,10 +8,11 @@ only if it changes on the same page yet again, since it may be an edit, such as 
 from dataclasses import dataclass, field
 
 from ..content.compare import Comparer, Result
-from ..content.differences import ROW, Place
+from ..content.differences import FEW_ROWS, ROW, Place
 from ..content.duplicates import DuplicateFinder
 from ..content.page import Page
 from ..content.signature import LINK, TEXT, list_around
+from ..learn.changes import is_next_step
 from ..learn.site import Twin
 from ..store.recent import Recent
 from ..url.sites import address_of
@@ -101,6 +102,8 @@ class Repeats:
         site.doubts += 1
         if not self._has_budget(site) and visit.sample.twin_chance < 0.5:
             return None
+        if is_next_step(visit.referer, visit.url):
+            return None  # The server may count these steps, and a repeat would use one up.
         look_alikes = self._finder.look_alikes(visit.domain, page)
         if any(self._comparer.compare(one, page).result is Result.SAME for one in look_alikes):
             return None
@@ -174,7 +177,7 @@ class Repeats:
             place
             for place, (slot, _) in places.items()
             if place.shape in ("token", "time")
-            or (place.shape == ROW and place.kind == LINK)
+            or (place.shape in (ROW, FEW_ROWS) and place.kind == LINK)
             or (place.kind != TEXT and place.region in links)
             or (
                 slot.region.startswith(around)

@@ -107,7 +107,9 @@ class RuleVerifier:
                 self._pages.note(key, sample.depth, number, sample.page)
 
     def may_skip(self, visit: Visit) -> bool:
-        return all(evidence.source in self._skipping for evidence in visit.rules)
+        return all(
+            e.source in self._skipping and e.status is not Status.REFUTED for e in visit.rules
+        )
 
     def check_is_due(self, visit: Visit) -> bool:
         """By chance, or in circumstances in which a rule is untested."""

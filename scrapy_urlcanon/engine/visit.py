@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..content.page import Kind, Page
+from ..content.page import Page
 from ..learn.sample import Sample
 from ..learn.site import SiteLearner
 from ..rules.evidence import Evidence, Source
@@ -103,14 +103,6 @@ Decision = Fetch | Drop | Postpone | Wait
 FETCH = Fetch()
 
 
-class Body(NamedTuple):
-    """What a response with status 200 holds."""
-
-    data: bytes
-    kind: Kind
-    encoding: str = "utf-8"
-
-
 class Outcome(NamedTuple):
     """What the engine makes of a response."""
 
@@ -120,3 +112,5 @@ class Outcome(NamedTuple):
     duplicate_of: str | None = None
     #: Whether that content went to the same callback.
     is_repeat: bool = False
+    #: Where to keep the request of a page that isn't delivered, in case a rule is withdrawn.
+    topic: str = ""

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..url.display import is_secret
-from ..url.parts import path_of, split_key
+from ..url.parts import InvalidURL, path_of, split_key
 from ..url.query import parameters
 from ..url.rewrites import Builtin, DropParam, SameSite
 from ..url.rule import Rule
@@ -63,6 +63,17 @@ def changes_between(a: str, b: str) -> list[Change]:
     if query_a != query_b:
         changes += _query_changes(head_b, query_a, query_b)
     return changes if len(changes) <= MAX_CHANGES else [UNRELATED]
+
+
+def is_next_step(referer: str, url: str) -> bool:
+    """Whether a link only counts up, as from ``/list`` to ``/list?page=2`` or on to ``?page=3``."""
+    try:
+        changes = changes_between(referer, url)
+    except InvalidURL:  # A spider may put anything into the Referer header.
+        return False
+    values = changes[0].values if len(changes) == 1 else ()
+    is_higher = (len(referer), referer) < (len(url), url)
+    return is_higher and bool(values) and all(map(str.isdecimal, values))
 
 
 def guess(site: str, name: str) -> Change:

@@ -14,8 +14,7 @@ from urllib3.exceptions import HTTPError
 from w3lib.url import safe_url_string
 from xxhash import xxh3_128_digest
 
-from ..content.page import MAX_PARSED_BODY, BodyFile, Page
-from ..engine.visit import Body
+from ..content.page import MAX_PARSED_BODY, Body, BodyFile, Page
 from ..url.normalizer import Normalizer
 from ..url.sites import address_of
 from .sources import DAMAGE, MAX_BODY, Capture
@@ -27,7 +26,7 @@ Row = sqlite3.Row
 _REDIRECTS = (301, 302, 303, 307, 308)
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
-    CREATE TABLE bodies (id INTEGER PRIMARY KEY, kind, encoding, data);
+    CREATE TABLE bodies (id INTEGER PRIMARY KEY, kind, encoding, date, data);
     CREATE TABLE captures (
         time, url, exact_url, page_url, site, referer, status, target, payload, is_revisit,
         body, heading
@@ -122,9 +121,9 @@ class StoredCrawl:
         body = self._body_of(url, capture.headers, data)
         if body is None or body.kind == "other" or len(data) > MAX_PARSED_BODY:
             body = Body(xxh3_128_digest(data), "other")
-        row = body.kind, body.encoding, zlib.compress(body.data, 1)
-        number = self.db.execute("INSERT INTO bodies VALUES (NULL, ?, ?, ?)", row).lastrowid
-        return number, str(Page(url, *body, self._bodies).heading)
+        row = body.kind, body.encoding, body.date, zlib.compress(body.data, 1)
+        number = self.db.execute("INSERT INTO bodies VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+        return number, str(Page(url, body, self._bodies).heading)
 
     def finish(self) -> None:
         self.db.executescript(_RESOLVE_REVISITS)
@@ -143,11 +142,11 @@ class StoredCrawl:
         return next(self.rows("SELECT * FROM requests WHERE number = ?", number))
 
     def body(self, number: int) -> Body:
-        _, kind, encoding, data = next(self.rows("SELECT * FROM bodies WHERE id = ?", number))
-        return Body(zlib.decompress(data), kind, encoding)
+        _, *details, data = next(self.rows("SELECT * FROM bodies WHERE id = ?", number))
+        return Body(zlib.decompress(data), *details)
 
     def page(self, url: str, body: int) -> Page:
-        return Page(url, *self.body(body), self._bodies)
+        return Page(url, self.body(body), self._bodies)
 
     def close(self) -> None:
         self.db.close()

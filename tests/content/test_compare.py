@@ -4,7 +4,7 @@ import pytest
 
 from scrapy_urlcanon.content import page as page_module
 from scrapy_urlcanon.content.compare import Comparer, Result
-from scrapy_urlcanon.content.page import BodyFile, Page
+from scrapy_urlcanon.content.page import Body, BodyFile, Page
 from scrapy_urlcanon.content.signature import PagePart
 
 TEXT = "<title>Lamp</title><p>A brass lamp with a green shade, for a desk or a shelf.</p>"
@@ -14,11 +14,9 @@ TOKENS = "9f86d081884c7d659a2feaa0c55ad015", "2c26b46b68ffc68ff99b453c1d304134"
 @pytest.fixture
 def make():
     bodies = BodyFile()
-    yield lambda target, body, kind="html": Page(
+    yield lambda target, body, kind="html", date=b"": Page(
         "http://shop.test" + target,
-        (TEXT * (kind == "html") + body).encode(),
-        kind,
-        "utf-8",
+        Body((TEXT * (kind == "html") + body).encode(), kind, date=date),
         bodies,
     )
     bodies.close()
@@ -91,7 +89,7 @@ def test_any_bytes_can_be_compared_and_either_order_gives_one_answer(kind):
         pieces = rng.choices(PIECES, k=rng.randrange(1, 25))
         changed = [rng.choice(PIECES) if rng.random() < 0.1 else piece for piece in pieces]
         a, b = (
-            Page(url, "".join(text).encode() + b"\xff" * (len(text) % 2), kind, "utf-8", bodies)
+            Page(url, Body("".join(text).encode() + b"\xff" * (len(text) % 2), kind), bodies)
             for url, text in (("http://h.test/p", pieces), ("http://h.test/p?v=2", changed))
         )
         assert comparer.compare(a, b).result is comparer.compare(b, a).result
@@ -118,6 +116,21 @@ def test_a_small_difference_counts(make, body_a, body_b):
     assert Comparer().compare(make("/p", body_a), make("/p", body_b)).result is Result.DIFFERENT
 
 
+@pytest.mark.parametrize(
+    ("template", "date", "result"),
+    [
+        ('<meta name="made" content="4th Jan 2027 12:0{}">', b"Mon, 04 Jan 2027 06:02:50 GMT", Result.SAME),
+        ('<meta name="made" content="2027-01-05T02:0{}:00">', b"Mon, 04 Jan 2027 22:02:50 GMT", Result.SAME),
+        ('<meta name="starts" content="2027-01-19T04:0{}">', b"Mon, 04 Jan 2027 06:02:50 GMT", Result.DIFFERENT),
+        ('<meta name="made" content="4th Jan 2027 12:0{}">', b"soon", Result.DIFFERENT),
+        ("<p>Departs 4th Jan 2027 12:0{}</p>", b"Mon, 04 Jan 2027 06:02:50 GMT", Result.DIFFERENT),
+    ],
+)  # fmt: skip
+def test_a_time_stamp_that_a_page_cache_has_kept(make, template, date, result):
+    a, b = (make("/p", template.format(minute), date=date) for minute in (1, 2))
+    assert Comparer().compare(a, b).result is result
+
+
 def rows(*names):
     return "<ul>" + "".join(f'<li><a href="/o/{name}">{name}</a>' for name in names) + "</ul>"
 
@@ -127,13 +140,15 @@ def rows(*names):
     [
         [rows(*names) for names in ("xabc", "yabc", "zabc", "xdef")],
         [rows(*names) for names in ("7123", "8123", "9123", "7124")],
+        [rows(*names) for names in ("abcde", "xabcde", "abycde", "fghij")],
+        [rows(*names) for names in ("abcde", "edabc", "bcdea", "fghij")],
         [f"<p>12:0{n}</p><p>{hour}:15</p>" for n, hour in ((1, 5), (2, 5), (3, 5), (1, 6))],
         [f"<p>Visits: {n}</p>" for n in (10_000, 10_001, 10_040, 20_000)],
         [f"<div id=w{t}><p>{w}</p></div>" for t, w in zip([*TOKENS, "1a" * 9, "2b" * 9], "aaab", strict=True)],
         [f"<p class=v-{t}>{w}</p>" for t, w in zip([*TOKENS, "1a" * 9, "2b" * 9], "aaab", strict=True)],
         [f"<input name={t} value={w}>" for t, w in zip([*TOKENS, "1a" * 9, "2b" * 9], "aaab", strict=True)],
     ],
-    ids=["row", "numbered row", "clock", "counter", "id", "class", "field name"],
+    ids=["row", "numbered row", "added row", "order", "clock", "counter", "id", "class", "field name"],
 )  # fmt: skip
 def test_noise_covers_only_what_the_repeat_showed(make, first, repeat, same, other):
     comparer, page = Comparer(), make("/p", first)

@@ -2,14 +2,14 @@ import pytest
 
 from scrapy_urlcanon.content.compare import Comparer
 from scrapy_urlcanon.content.duplicates import DuplicateFinder
-from scrapy_urlcanon.content.page import BodyFile, Page
+from scrapy_urlcanon.content.page import Body, BodyFile, Page
 from scrapy_urlcanon.content.signature import PagePart
 
 
 @pytest.fixture
 def make():
     bodies = BodyFile()
-    yield lambda body: Page("http://shop.test/p", body.encode(), "html", "utf-8", bodies)
+    yield lambda body: Page("http://shop.test/p", Body(body.encode(), "html"), bodies)
     bodies.close()
 
 

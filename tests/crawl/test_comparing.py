@@ -1,25 +1,67 @@
 """Crawls in which noise stands right beside what tells two pages apart."""
 
+import random
+import re
 from hashlib import sha1
-from itertools import cycle
+from itertools import count
 
-from ..harness import page
+import pytest
+
+from ..harness import APPLY, page
 from .shop import WORDS, run, shop
 
 
-def test_a_sponsored_row_hides_no_page_of_a_list():
-    cursors = [sha1(bytes([n])).hexdigest() for n in range(20)]
-    ads, served = cycle(["lamp", "sofa", "desk", "rug", "vase"]), set()
+def _ad(rng):
+    return f"/ad/{rng.choice(['lamp', 'sofa', 'desk', 'rug', 'vase'])}"
+
+
+def _with_ad_anywhere(rows, rng):
+    at = rng.randrange(len(rows))
+    return [*rows[:at], _ad(rng), *rows[at:]]
+
+
+LISTS = {
+    "first row is an ad": lambda rows, rng: [_ad(rng), *rows],
+    "ad comes and goes": lambda rows, rng: [_ad(rng)] * rng.randrange(2) + rows,
+    "ad moves": _with_ad_anywhere,
+    "rows are shuffled": lambda rows, rng: rng.sample(rows, len(rows)),
+}
+
+
+@pytest.mark.parametrize("noise", LISTS)
+@pytest.mark.parametrize(
+    ("name", "settings"), [("after", {}), ("after", APPLY), ("utm_content", {})], ids=str
+)
+def test_noise_in_a_list_hides_none_of_its_pages(noise, name, settings):
+    cursors = [sha1(bytes([n])).hexdigest() for n in range(30)]
+    rng, served = random.Random(1), set()
 
     def render(path, params):
-        if path != "/list":
+        if not path.startswith("/list"):
             served.add(path)
             return page(path, extra=WORDS)
-        n = cursors.index(params.get("after", cursors[0]))
-        rows = [f"/ad/{next(ads)}", *(f"/job/{4 * n + row}" for row in range(4))]
+        n = cursors.index(params.get(name, cursors[0]))
+        rows = LISTS[noise]([f"/job/{path[5:]}{6 * n + row}" for row in range(6)], rng)
         items = "".join(f'<li><a href="{row}">{row}</a></li>' for row in rows)
-        more = [f"/list?after={cursor}" for cursor in cursors[n + 1 : n + 2]]
-        return page("Jobs", *more, extra=f"<ul>{items}</ul>{WORDS * 5}")
+        return page(f"Jobs {path}", extra=f"<ul>{items}</ul>{WORDS * 5}")
 
-    run(shop(["/list"], render))
-    assert served >= {f"/job/{n}" for n in range(80)}
+    lists = [f"/list{letter}" for letter in "abcdefghijkl"]
+    links = [f"{one}?{name}={cursor}" for cursor in cursors[:3] for one in lists]
+    run(shop(links, render), settings)
+    assert served >= {f"/job/{one[5:]}{n}" for one in lists for n in range(18)}
+
+
+@pytest.mark.parametrize("link", ["/next?step={}", "/next/{}/", "/next?_=170000000{:04}"])
+@pytest.mark.parametrize("start", [None, "/next"])
+def test_no_repeat_uses_up_a_step_of_a_cursor_that_the_server_keeps(link, start):
+    steps, pages = count(), count(1)
+
+    def render(path, params):
+        n = next(steps)
+        more = [link.format(next(pages))] * (n < 39)
+        return page("Results", *more, extra=f"<p>record-{n}</p>{WORDS * 5}")
+
+    result = run(shop([start or link.format(0)], render))
+    texts = " ".join(response.text for response in result.spider.responses)
+    assert len(re.findall(r"record-\d+", texts)) == 40
+    assert result["repeats"] == 0

@@ -6,9 +6,10 @@ import sys
 import pytest
 
 from scrapy_urlcanon import Normalizer
+from scrapy_urlcanon.content.page import Body
 from scrapy_urlcanon.engine.engine import Engine
 from scrapy_urlcanon.engine.pages import PageState
-from scrapy_urlcanon.engine.visit import FETCH, Body, Drop, Postpone, Visit
+from scrapy_urlcanon.engine.visit import FETCH, Drop, Postpone, Visit
 from scrapy_urlcanon.store.aside import Codec
 from scrapy_urlcanon.store.flags import digest
 from scrapy_urlcanon.store.store import Store
