@@ -13,7 +13,6 @@ from scrapy.core import engine
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
 from scrapy.extensions.feedexport import FeedExporter
-from scrapy.http import Response
 from scrapy.spiders import CrawlSpider, Rule
 from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
@@ -153,12 +152,6 @@ def flush_feeds(crawler: Crawler) -> None:
             for slot in extension.slots:
                 with suppress(OSError, ValueError, AttributeError):
                     slot.file.flush()  # type: ignore[union-attr]
-
-
-def header(message: Request | Response, name: bytes) -> bytes:
-    """Several times quicker than ``headers.get``. ``name`` is spelt like ``b"Content-Type"``."""
-    values = dict.get(message.headers, name)
-    return bytes(values[-1]) if values else b""
 
 
 def default_callback(spider: Spider) -> Callable[..., Any]:

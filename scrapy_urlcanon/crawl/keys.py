@@ -97,7 +97,7 @@ class Keyer:
             receiver=receiver,
             scope=scope,
             depth=depth if self._has_depth_limit else 0,
-            referer=token.parent or compat.header(request, b"Referer").decode("latin-1"),
+            referer=token.parent or _referer(request),
             may_drop=token.may_drop,
             may_postpone=not is_raised and not self._has_depth_limit,
             settles=token.settles,
@@ -137,6 +137,11 @@ class Keyer:
             return self._callback_names.setdefault(callback, uuid.uuid4().hex)
         except TypeError:
             return uuid.uuid4().hex
+
+
+def _referer(request: Request) -> str:
+    values = dict.get(request.headers, b"Referer")  # Several times quicker than the headers' own.
+    return values[-1].decode("latin-1") if values else ""
 
 
 def _as_scrapy(request: Request) -> str:

@@ -35,7 +35,7 @@ def body_of(response: Response) -> Body | None:
     if not data:
         return None
     if isinstance(response, HtmlResponse | JsonResponse):
-        is_html, date = isinstance(response, HtmlResponse), compat.header(response, b"Date")
+        is_html, date = isinstance(response, HtmlResponse), response.headers.get(b"Date") or b""
         return Body(data, "html" if is_html else "json", response.encoding, date)
     return Body(data, "other")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import urljoin
 
 from ..content.aliases import links_to_variant
-from ..content.compare import Comparer
+from ..content.compare import Comparer, Result
 from ..content.echo import decoded
 from ..content.page import Page
 from ..content.words import is_token
@@ -99,6 +99,9 @@ class PairCounter:
         changes = self.changes(a, b)
         alike = a.page.first_alike is b.page.first_alike
         same = a.page.first is b.page.first
+        if not same and all(map(self._tallies.support, changes)):
+            # A rule is at stake, and two equal pages may have been grouped with different others.
+            same = self._comparer.compare(a.page, b.page).result is Result.SAME
         if same and any(change.labels[0] in _MOVE_THE_BASE for change in changes):
             same = a.page is b.page or self._comparer.links(a.page) == self._comparer.links(b.page)
         is_clear = same or _differ_clearly(a.page, b.page)

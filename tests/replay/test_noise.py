@@ -101,3 +101,11 @@ def test_what_changes_in_a_url_that_is_stored_twice(urllearn, tmp_path, value, l
     first, again = (shop(lambda *at: f"<p>Served {value(*at, n)}</p>") for n in (1, 2))  # noqa: B023
     records = [*warc_records(first), *warc_records(again[:10], START + later)]
     assert urllearn(write_warc(tmp_path / "a.warc", records)).figures == figures
+
+
+def test_a_time_stamp_from_a_page_cache_hides_no_rule(urllearn):
+    def stamp(number, origin):
+        return f'<meta name="created" content="17 Mar 2030 0{TURN[origin]}:{number:02}">'
+
+    crawl = [one._replace(headers="date: Sun, 17 Mar 2030 17:46:40 GMT\r\n") for one in shop(stamp)]
+    assert urllearn(crawl).figures == {"from": (40, 0)}
