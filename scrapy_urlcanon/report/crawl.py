@@ -11,7 +11,7 @@ from ..url.normalizer import Normalizer
 from .formats import output_format
 from .html import write_crawl_html
 from .output import replacing, write_rows
-from .report import Report, Row
+from .report import Report, Rows
 from .spool import Spool
 from .verdicts import Verdict, verdict_lines
 
@@ -66,10 +66,8 @@ class CrawlReport:
                     print(report.summary(), *verdict_lines(verdicts), sep="\n", file=out)
 
 
-def _masked_rows(report: Report) -> Iterator[list[Row]]:
+def _masked_rows(report: Report) -> Iterator[Rows]:
     masked = lru_cache(maxsize=1024)(redact)  # Most of a row's forms are the same text.
     for rows in report.rows():
-        yield [
-            Row._make(masked(cell) if isinstance(cell, str) else cell for cell in row)
-            for row in rows
-        ]
+        rows.change_texts(masked, range(len(rows.source)))
+        yield rows

@@ -6,7 +6,7 @@ from itertools import chain, compress
 from ..store.flags import FlagTable, digest
 from ..url.builtin import keeps_fragment
 from ..url.parts import InvalidURL, split_key
-from .report import Report, Row
+from .report import Report, Rows
 from .tally import Batch
 
 _BY_SURE_RULES, _BY_GUESSES = 1 << 4, 1 << 5
@@ -23,9 +23,9 @@ class Deduper:
 
     def _is_first(self, batch: Batch) -> list[bool]:
         # Most URLs share their normalized form with no other, and need no closer look.
-        firsts = self._report.repeats["normalized"].once(batch.normalized)
+        firsts = list(map(bool, batch.is_unique["normalized"]))
         self._kept_by_guesses += sum(firsts)
-        for at in [at for at, once in enumerate(firsts) if not once]:
+        for at in batch.repeated():
             sure, guessed = self._pages(batch.sources[at])
             by_guesses = not self._marks.add(digest(guessed), _BY_GUESSES) & _BY_GUESSES
             by_sure_rules = not self._marks.add(digest(sure), _BY_SURE_RULES) & _BY_SURE_RULES
@@ -57,11 +57,8 @@ class Deduper:
             list(compress(batch.sources, self._is_first(batch))) for batch in self._report.batches()
         )
 
-    def rows(self) -> Iterator[list[Row]]:
-        return (
-            list(compress(rows, self._is_first(batch)))
-            for batch, rows in self._report.rows_by_batch()
-        )
+    def rows(self) -> Iterator[Rows]:
+        return (rows.only(self._is_first(batch)) for batch, rows in self._report.rows_by_batch())
 
     def summary(self) -> str:
         line = f"Kept {self._kept:,} and removed {self._report.counts['urls'] - self._kept:,}."

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from .html import write_html
-from .report import Report, Row
+from .report import Report, Rows
 from .writers import write_csv, write_explained, write_json_lines
 
 
@@ -32,7 +32,7 @@ def replacing(path: Path) -> Iterator[TextIO]:
 
 
 def write_rows(
-    report: Report, rows: Iterable[list[Row]], format: str, out: TextIO, colour: bool = False
+    report: Report, rows: Iterable[Rows], format: str, out: TextIO, colour: bool = False
 ) -> None:
     if format == "html":
         write_html(report, out)

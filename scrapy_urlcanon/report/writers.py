@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain, islice, repeat
+from itertools import compress, count
 from json.encoder import encode_basestring_ascii as _json_text
-from typing import TextIO, cast
+from operator import not_
+from typing import TextIO
 from urllib.parse import quote
 
 from ..url.display import printable
-from .report import Basics, Report, Row
+from .report import Basics, Report, Rows
 
 _PLAIN = ("False", "True")
 _JSON = ("false", "true")
@@ -20,29 +21,31 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
-def _five_lines(basics: Basics, colour: bool) -> list[Iterable[str]]:
+def _five_lines(basics: Basics, colour: bool) -> list[list[str]]:
     """Columns of text. Each URL's lines are its pieces from all columns, one after another."""
     sources, valid, canonicals, source_unique, canonical_unique = basics
     valid_is, unique_is = (_VALID_IN_COLOUR, _UNIQUE_IN_COLOUR) if colour else (_PLAIN, _PLAIN)
-    middles = [[f"\nValid: {word}\nCanonical:{gap}" for word in valid_is] for gap in ("", " ")]
+    middles = [f"\nValid: {valid_is[True]}\nCanonical: "] * len(sources)
+    for at in compress(count(), map(not_, valid)):
+        middles[at] = f"\nValid: {valid_is[False]}\nCanonical:{canonicals[at] and ' '}"
     ends = [
         [f"\nSource unique: {a}\nCanonicalized URL unique: {b}\n" for b in unique_is]
         for a in unique_is
     ]
     return [
-        repeat("Source: "),
+        ["Source: "] * len(sources),
         sources,
-        [
-            middles[1 if form else 0][is_valid]
-            for form, is_valid in zip(canonicals, valid, strict=True)
-        ],
+        middles,
         canonicals,
         [ends[a][b] for a, b in zip(source_unique, canonical_unique, strict=True)],
     ]
 
 
-def _joined(columns: list[Iterable[str]]) -> str:
-    return "".join(chain.from_iterable(zip(*columns, strict=False)))
+def _joined(columns: list[list[str]]) -> str:
+    pieces = [""] * (len(columns) * len(columns[0]))
+    for at, column in enumerate(columns):
+        pieces[at :: len(columns)] = column
+    return "".join(pieces)
 
 
 def write_text(report: Report, out: TextIO, colour: bool) -> None:
@@ -54,31 +57,19 @@ def write_text(report: Report, out: TextIO, colour: bool) -> None:
         out.write(_joined(_five_lines(basics, colour)))
 
 
-def write_explained(batches: Iterable[list[Row]], out: TextIO, colour: bool) -> None:
-    for rows in filter(None, batches):
-        rows = [row if _is_plain(row) else _with_texts(printable, row) for row in rows]
-        columns = _five_lines(cast(Basics, tuple(islice(zip(*rows, strict=True), 5))), colour)
-        out.write(_joined([*columns, map(_explanation, rows)]))
-
-
-def _is_plain(row: Row) -> bool:
-    """Whether each of the row's URLs starts with a scheme and has no control character."""
-    return row.valid and row.first_number == row.number and row.source.isprintable()
-
-
-def _with_texts(change: Callable[[str], str], row: Row) -> Row:
-    return Row._make([change(cell) if isinstance(cell, str) else cell for cell in row])
-
-
-def _explanation(row: Row) -> str:
-    cleaned, normalized, rules, error, number, first_number, first_source = row[5:]
-    if error:
-        return f"Doesn't parse: {error}\n\n"
-    return (
-        f"Cleaned: {cleaned}\nNormalized: {normalized}\nRules: {_rules_in_text(rules)}\n"
-        f"First with this form: URL {first_number}, "
-        f"{'this one' if first_number == number else first_source}\n\n"
-    )
+def write_explained(batches: Iterable[Rows], out: TextIO, colour: bool) -> None:
+    for rows in batches:
+        rows.change_texts(printable, rows.irregular())
+        explanations = [
+            f"Doesn't parse: {error}\n\n"
+            if error
+            else f"Cleaned: {cleaned}\nNormalized: {normalized}\nRules: {_rules_in_text(rules)}\n"
+            f"First with this form: URL {first}, {'this one' if first == number else origin}\n\n"
+            for cleaned, normalized, rules, error, number, first, origin in zip(
+                *rows[5:12], strict=True
+            )
+        ]
+        out.write(_joined([*_five_lines(rows[:5], colour), explanations]))
 
 
 @lru_cache(maxsize=1024)
@@ -103,21 +94,20 @@ def _quoted(match: re.Match[str]) -> str:
     return f"%{ord(char) & 0xFF:02X}" if "\ud800" <= char <= "\udfff" else quote(char)
 
 
-def write_csv(batches: Iterable[list[Row]], out: TextIO) -> None:
-    out.write(",".join(Row._fields) + "\n")
-    for rows in batches:
-        out.write("".join(map(_csv_line, rows)))
-
-
-def _csv_line(row: Row) -> str:
+def write_csv(batches: Iterable[Rows], out: TextIO) -> None:
     """The ``csv`` module would take as long as all the rest of the report."""
-    if not _is_plain(row) or "," in row.source or "," in row.normalized or '"' in row.source:
-        row = _with_texts(_csv_cell, row)
-    source, valid, canonical, a, b, cleaned, normalized, rules, error, number, first, origin = row
-    return (
-        f"{source},{_PLAIN[valid]},{canonical},{_PLAIN[a]},{_PLAIN[b]},{cleaned},{normalized},"
-        f"{_rules_in_csv(rules)},{error},{number},{first},{origin}\n"
-    )
+    out.write(",".join(Rows._fields[:-1]) + "\n")
+    for rows in batches:
+        texts = zip(rows.is_irregular, rows.source, rows.normalized, rows.first_source, strict=True)
+        is_odd = [odd or "," in a or "," in b or "," in c for odd, a, b, c in texts]
+        rows.change_texts(_csv_cell, compress(count(), is_odd))
+        lines = [
+            f"{source},{_PLAIN[valid]},{canonical},{_PLAIN[a]},{_PLAIN[b]},{cleaned},{normalized},"
+            f"{_rules_in_csv(rules)},{error},{number},{first},{origin}\n"
+            for source, valid, canonical, a, b, cleaned, normalized, rules, error, number, first, origin, _
+            in zip(*rows, strict=True)
+        ]  # fmt: skip
+        out.write("".join(lines))
 
 
 def _csv_cell(text: str) -> str:
@@ -132,28 +122,28 @@ def _rules_in_csv(rules: tuple[str, ...]) -> str:
     return _csv_cell(("; " if " " in "".join(rules) else " ").join(rules))
 
 
-def write_json_lines(batches: Iterable[list[Row]], out: TextIO) -> None:
+def write_json_lines(batches: Iterable[Rows], out: TextIO) -> None:
+    """Escapes only the texts that need it, which is many times quicker than encoding a dict."""
     for rows in batches:
-        out.write("".join(map(_json_line, rows)))
+        rows.change_texts(lambda text: _json_text(text)[1:-1], rows.irregular())
+        lines = [
+            f'{{"source": "{source}", "valid": {_JSON[valid]}, "canonical": "{canonical}", '
+            f'"source_unique": {_JSON[a]}, "canonical_unique": {_JSON[b]}, "cleaned": "{cleaned}", '
+            f'"normalized": "{normalized}", "rules": {_rules_in_json(rules)}, "error": null, '
+            f'"number": {number}, "first_number": {first}, "first_source": "{origin}"}}\n'
+            for source, valid, canonical, a, b, cleaned, normalized, rules, _, number, first, origin, _
+            in zip(*rows, strict=True)
+        ]  # fmt: skip
+        for at in compress(count(), rows.error):
+            lines[at] = _with_error(lines[at], rows.error[at])
+        out.write("".join(lines))
 
 
-def _json_line(row: Row) -> str:
-    """Encodes only the texts, which is several times quicker than encoding a dict."""
-    source, valid, canonical, a, b, cleaned, normalized, rules, error, number, first, origin = row
-    text = _json_text(source)
-    if error:
-        canonical = cleaned = normalized = "null"
-    else:
-        canonical = text if canonical == source else _json_text(canonical)
-        cleaned = text if cleaned == source else _json_text(cleaned)
-        normalized = text if normalized == source else _json_text(normalized)
-    return (
-        f'{{"source": {text}, "valid": {_JSON[valid]}, "canonical": {canonical}, '
-        f'"source_unique": {_JSON[a]}, "canonical_unique": {_JSON[b]}, "cleaned": {cleaned}, '
-        f'"normalized": {normalized}, "rules": {_rules_in_json(rules)}, '
-        f'"error": {_json_text(error) if error else "null"}, "number": {number}, '
-        f'"first_number": {first}, "first_source": {text if origin == source else _json_text(origin)}}}\n'
-    )
+def _with_error(line: str, error: str) -> str:
+    """A text that doesn't parse has null for its forms."""
+    for name in ("canonical", "cleaned", "normalized"):
+        line = line.replace(f'"{name}": ""', f'"{name}": null')
+    return line.replace('"error": null', f'"error": "{error}"')
 
 
 _rules_in_json = lru_cache(maxsize=1024)(json.dumps)

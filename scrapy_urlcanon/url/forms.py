@@ -3,20 +3,30 @@
 from collections.abc import Collection
 from contextlib import suppress
 from functools import lru_cache
+from urllib.parse import unquote
 
 from . import builtin
 from .cleaning import canonical_form, clean_parts, parse
 from .options import Options
 from .parts import MAX_HOST_LENGTH, MAX_LENGTH, InvalidURL, join_key, split_key, trim
-from .plain import CLEAN, SETTLED
-from .profile import DEFAULTS, UNRECORDED, WEB, Fired, Profile, escape_stray_percent, w3lib_form
-from .query import sort_query
+from .plain import CLEAN, NEEDLESS_ESCAPE, SETTLED, SIMPLE, UNLISTED_QUERY
+from .profile import (
+    DEFAULTS,
+    UNRECORDED,
+    WEB,
+    Fired,
+    Names,
+    Profile,
+    escape_stray_percent,
+    w3lib_form,
+)
+from .query import sort_bare, sort_query
 from .sites import Scope, Sites, address_of
 
 #: A URL's exact form, its sure form and its full form.
 Keys = tuple[str, str, str]
-#: The names of rules.
-Names = tuple[str, ...]
+#: A normalized form, and the rules that led to it.
+Explained = tuple[str, Names]
 
 _LONGEST_CACHED = 1024
 
@@ -48,6 +58,10 @@ class BuiltinNormalizer:
         self._profile_at = lru_cache(maxsize=4096)(self._whole_site)
         self._is_clean = CLEAN.fullmatch if shortcut else _no_match
         self._is_settled = SETTLED.match if shortcut else _no_match
+        self._has_simple_urls = (
+            self._is_uniform and self._root.sort_suffices and not self.may_keep_fragments
+        )
+        self._is_simple = SIMPLE.match if self._has_simple_urls else _no_match
         self._cached_heads = lru_cache(maxsize=1024)(self._heads)
 
     def check(self, url: str) -> tuple[str, str, tuple[str, ...]]:
@@ -55,6 +69,13 @@ class BuiltinNormalizer:
         if type(url) is str and len(url) <= MAX_LENGTH and (match := self._is_clean(url)):
             return url, match[1], ()
         names = self.profile(url).every
+        if (
+            "empty-path" in names
+            and type(url) is str
+            and url.count("/") == 2
+            and self._is_clean(home := f"{url}/")
+        ):
+            return home, home, ("empty-path",)  # Some lists hold nothing but such URLs.
         fired: list[str] = []
         parts = clean_parts(url, names, fired)
         return str(parts), canonical_form(parts, names), tuple(dict.fromkeys(fired))
@@ -76,6 +97,37 @@ class BuiltinNormalizer:
                 return join_key(head, profile.sort(query))
         return self._builtin_keys(url)[0]
 
+    def _explain_if_simple(self, url: str) -> Explained | None:
+        """The last of the ``keys`` at half the cost, and the rules that act before any fragment."""
+        if type(url) is not str or len(url) > MAX_LENGTH or not (match := self._is_simple(url)):
+            return None
+        head, query = match.groups()
+        if query:
+            return self._explain_with_query(head, query)
+        return (head, ()) if head[-1] == "/" else self._root.last_segment(head, self._root.every)
+
+    def _explain_tail(self, head: str, tail: str) -> Explained | None:
+        """Takes a settled head, and the query and the fragment that follow it in a valid URL."""
+        query, hash_mark, _ = tail.partition("#")
+        if not query:
+            found: Explained | None = self._root.last_segment(head, self._root.every)
+        elif UNLISTED_QUERY.fullmatch(query, 1):
+            found = self._explain_with_query(head, query[1:])
+        else:
+            return None
+        return (found[0], ("fragment", *found[1])) if hash_mark and found else found
+
+    def _explain_with_query(self, head: str, query: str) -> Explained | None:
+        """Takes a settled head and an unlisted query."""
+        head, names = self._root.last_segment(head, self._root.every)
+        if "&" in query:
+            in_order, has_repeats = sort_bare(query)
+            if has_repeats:
+                return None
+            if in_order != query:
+                return f"{head}?{in_order}", ("sort-query", *names)
+        return f"{head}?{query}", names
+
     def _builtin_keys(self, url: str, fired: Fired = UNRECORDED) -> Keys:
         try:
             match = self._is_settled(url) if len(url) <= MAX_LENGTH else None
@@ -92,7 +144,8 @@ class BuiltinNormalizer:
         elif self._by_path:
             full = self._guessed(profile, head, profile.every, fired)
         else:
-            full = profile.last_segment(head, profile.every, fired)
+            full, acted = profile.last_segment(head, profile.every)
+            fired += acted
         if not query:
             return head, head, full
         query, odd = sort_query(query) if profile.sort_suffices else (profile.sort(query), True)
@@ -116,7 +169,8 @@ class BuiltinNormalizer:
         start = exact = _w3lib_head(head, profile)
         fired: Fired = []
         if self._is_settled(exact) and not self._by_path:
-            return profile, (exact, exact, profile.last_segment(exact, profile.every, fired)), fired
+            full = profile.with_last_segment(exact, profile.every, fired)
+            return profile, (exact, exact, full), fired
         if (escaped := escape_stray_percent(head)) != head and w3lib_form(f"{exact}?") != exact:
             # w3lib turned "/%%36%31" into "/%61", and a second pass would make that "/a".
             start = _w3lib_head(escaped, profile)
@@ -217,8 +271,8 @@ class BuiltinNormalizer:
 def _w3lib_head(head: str, profile: Profile) -> str:
     if profile.shortcut and head.startswith(WEB) and len(head) <= MAX_HOST_LENGTH:
         # Often all that w3lib would do is to escape spaces and accents, to write escapes in upper
-        # case, or to add the slash after a host.
-        escaped = builtin.escape_case(head) if "%" in head else builtin.escape_forbidden(head)
+        # case, to decode needless ones, or to add the slash after a host.
+        escaped = _plainly_escaped(head)
         if SETTLED.match(exact := escaped if head.count("/") > 2 else escaped + "/"):
             return exact
         with suppress(InvalidURL):
@@ -227,6 +281,12 @@ def _w3lib_head(head: str, profile: Profile) -> str:
     url = parse(head, profile.sure)
     # The "?" keeps w3lib from trimming spaces off the path.
     return w3lib_form(f"{head}?" if url.scheme else f"http:{'' if url.slashes else '//'}{head}?")
+
+
+def _plainly_escaped(head: str) -> str:
+    if "%" not in head:
+        return builtin.escape_forbidden(head)
+    return NEEDLESS_ESCAPE.sub(lambda match: unquote(match[0]), builtin.escape_case(head))
 
 
 def _with_query(profile: Profile, heads: Keys, query: str, fired: Fired) -> Keys:

@@ -192,7 +192,7 @@ class Builtin:
             folder, _, segment = head.rpartition("/")
             head = f"{folder}/" if _file_matcher(file)(segment) else head
         elif kind == "trailing-slash":
-            head = sure_head(DEFAULTS.last_segment(head, names))
+            head = sure_head(DEFAULTS.last_segment(head, names)[0])
         elif "%" in head or "//" in path_of(head):
             head = DEFAULTS.head(head, DEFAULTS.syntax | names, [])
         return join_key(head, DEFAULTS.guess(query, names, []), fragment)

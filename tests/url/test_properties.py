@@ -4,12 +4,14 @@ import random
 import subprocess
 import sys
 import unicodedata
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 from w3lib.url import canonicalize_url, safe_url_string
 
 from scrapy_urlcanon import URL, InvalidURL, Normalizer, clean, normalize
+from scrapy_urlcanon.report.report import Report
 from scrapy_urlcanon.url.builtin import RULES
 from scrapy_urlcanon.url.normalizer import DEFAULT
 from scrapy_urlcanon.url.parts import MAX_LENGTH
@@ -38,6 +40,21 @@ def texts(seed, count):
     return [
         rng.choice(STARTS) + "".join(rng.choices(PIECES, k=rng.randrange(9))) for _ in range(count)
     ]
+
+
+def nearly_plain_texts(seed, count):
+    """URLs that are one piece away from taking a shortcut, or from missing it."""
+    rng = random.Random(seed)
+    path = [*"///aB1-._~+:", "/.", "://", "%2C", "%2c", "%7E", "%20", "%C3%A9", "index.html"]
+    query = ["a=1", "b=", "a=2", "B=1", "ab=c+d", "sid=1", "utm_id=1", "=", "x", "", "c=%41"]
+
+    def text():
+        url = rng.choice(["http://example.com", "https://a.example.com:8443", "http://h:80"])
+        url += rng.choice(["", "/", "/", "/"]) + "".join(rng.choices(path, k=rng.randrange(5)))
+        url += rng.choice(["", "?" + "&".join(rng.choices(query, k=rng.randrange(4)))])
+        return url + rng.choice(["", "", "", "#", "#top", "#!/a", rng.choice(PIECES)])
+
+    return [text() for _ in range(count)]
 
 
 def random_options(seed):
@@ -80,6 +97,24 @@ def test_forms_are_idempotent_and_the_same_without_the_shortcut(seed):
     normalizers = Normalizer(**options), Normalizer(**options, shortcut=False)
     for text in texts(seed, 200):
         check_text(text, *normalizers)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_library_and_the_report_agree_on_nearly_plain_urls(seed):
+    options = random_options(seed) if seed > 1 else {}
+    normalizer, long_way = Normalizer(**options), Normalizer(**options, shortcut=False)
+    sources = nearly_plain_texts(seed, 1500)
+    with closing(Report(normalizer, detailed=True)) as report:
+        report.add(sources)
+        report.finish()
+        (rows,) = report.rows()
+    for at, text in enumerate(sources):
+        check_text(text, normalizer, long_way)
+        url = URL(text, long_way)
+        if url.cleaned:
+            assert normalizer.normalize(text) == rows.normalized[at] == url.normalized
+            assert (rows.cleaned[at], rows.canonical[at]) == (url.cleaned, url.canonical)
+            assert rows.rules[at] == url.rules, text
 
 
 def test_what_w3lib_merges_we_merge():

@@ -20,7 +20,6 @@ class Duplicates:
     """Counts each URL that has the normalized form of an earlier one under exactly one cause."""
 
     def __init__(self, report: Report) -> None:
-        self._once = report.repeats["normalized"].once
         self._explain = lru_cache(maxsize=1024)(report.normalizer.explain)
         self._count = 0
         self._firsts: dict[bytes, tuple[int, str]] = {}
@@ -34,7 +33,7 @@ class Duplicates:
     def add(self, batch: Batch) -> dict[int, str]:
         """Takes the report's batches in order. Returns each duplicate's cause, by its number."""
         causes = {}
-        for at in [at for at, once in enumerate(self._once(batch.normalized)) if not once]:
+        for at in batch.repeated():
             number, url, form = self._count + at + 1, batch.sources[at], batch.normalized[at]
             first_number, first = self._firsts.setdefault(digest(form), (number, url))
             if form and first_number != number:

@@ -32,7 +32,7 @@ _READERS: dict[str, Callable[[Source], Iterator[Record]]] = {
 # With the marks that copying, pasting and joining files leave behind.
 _PADDING = " \t\r\n\v\f\x1a\x85\xa0\u2007\u200b\u200e\u202f\u2028\u2029\u3000\ufeff"
 #: A batch ends once it has this many URLs, or once this many more bytes were read.
-_BATCH_URLS, _BATCH_BYTES = 2000, 2**20
+_BATCH_URLS, _BATCH_BYTES = 800, 2**20
 
 
 @dataclass

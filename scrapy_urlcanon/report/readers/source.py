@@ -18,7 +18,7 @@ from w3lib.encoding import html_body_declared_encoding, read_bom
 MAX_RECORD = 16 * 1024 * 1024
 TOO_LONG = f"over {MAX_RECORD // 2**20} MB"
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f]")
-_CHUNK = 256 * 1024
+_CHUNK = 32 * 1024
 _HEAD = 256 * 1024
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
