@@ -2,15 +2,15 @@
 
 import logging
 import pickle
+from collections.abc import Callable
 from functools import partial
 from types import MethodType
-from typing import Any
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.utils.request import request_from_dict
 
-from ..store.aside import Codec
+from ..store.aside import Codec, T
 
 _IMMUTABLE = (str, bytes, int, float, bool, type(None))
 
@@ -22,25 +22,34 @@ def request_codec(crawler: Crawler) -> Codec[Request]:
 
 
 def _encode(crawler: Crawler, request: Request) -> bytes | None:
-    spider, callbacks = crawler.spider, (request.callback, request.errback)
+    spider = crawler.spider
     try:
-        # Given a method, to_dict searches all the spider's members for its name, which is slow.
-        request.callback, request.errback = [_name_of(one, spider) for one in callbacks]
-        return pickle.dumps(request.to_dict(spider=spider), protocol=5)
+        fields = with_named_callbacks(spider, lambda one: one.to_dict(spider=spider), request)
+        return pickle.dumps(fields, protocol=5)
     except Exception:  # An object's own way of being pickled can raise anything.
         return None
+
+
+def with_named_callbacks(
+    spider: Spider | None, call: Callable[[Request], T], request: Request
+) -> T:
+    """Call something that serializes a request, while its callbacks are given by their names.
+
+    Given a method, Scrapy searches all the spider's members for its name, which is slow.
+    """
+    callback, errback = request.callback, request.errback
+    request.callback = method_name(callback, spider) or callback  # type: ignore[assignment]
+    request.errback = method_name(errback, spider) or errback  # type: ignore[assignment]
+    try:
+        return call(request)
     finally:
-        request.callback, request.errback = callbacks
+        request.callback, request.errback = callback, errback
 
 
-def _name_of(callback: Any, spider: Spider | None) -> Any:
-    """The name of a spider's method, where that is the name in its ``def``. Else the callback."""
-    is_named = isinstance(callback, MethodType) and hasattr(callback, "__name__")
-    return (
-        callback.__name__
-        if is_named and getattr(spider, callback.__name__, None) == callback
-        else callback
-    )
+def method_name(callback: object, spider: Spider | None) -> str:
+    """The name in the ``def`` of a spider's method, if the spider has it by that name. Else ""."""
+    name = getattr(callback, "__name__", "") if isinstance(callback, MethodType) else ""
+    return name if name and getattr(spider, name, None) == callback else ""
 
 
 def _decode(crawler: Crawler, data: bytes) -> Request | None:

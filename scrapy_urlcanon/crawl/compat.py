@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import scrapy
@@ -138,6 +139,14 @@ def stop_using_disk_queue(scheduler: Any) -> bool:
         with suppress(Exception):
             queue.close()
     return queue is not None
+
+
+def wrap_disk_push(scheduler: Any, wrapper: Callable[[Any, Request], Any]) -> None:
+    """Have ``wrapper(push, request)`` put requests on disk, where only Scrapy's own code does so."""
+    queues = (getattr(scheduler, name, None) for name in ("pqclass", "dqclass", "_sdqclass"))
+    classes = [type(scheduler), *filter(None, queues)]
+    if is_compared() and all(lineage(cls)[0].startswith("scrapy.") for cls in classes):
+        scheduler._dqpush = partial(wrapper, scheduler._dqpush)
 
 
 def in_memory(scheduler: Any) -> int:

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 from scrapy import Request
@@ -13,7 +14,7 @@ from scrapy.crawler import Crawler
 from ..store.journal import JournalStore
 from ..store.journalrequests import ANSWERED, DROPPED, QUEUED
 from . import compat
-from .codec import request_codec
+from .codec import request_codec, with_named_callbacks
 from .held import LEVELS, postponed_topic
 from .jobfolder import JobFolder
 from .jobparents import Parents
@@ -64,6 +65,7 @@ class JournalQueue(RequestQueue):
         self._folder = folder
         self._on_closed = on_closed
         self._codec = request_codec(crawler)
+        compat.wrap_disk_push(scheduler, partial(with_named_callbacks, crawler.spider))
         self._parents = Parents(crawler, store)
         self._out = store.requests.in_hand
         self._unfed: Iterator[int] = iter(())

@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from types import MethodType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,6 +17,7 @@ from ..url.parts import MAX_LENGTH, InvalidURL
 from ..url.profile import WEB
 from ..url.sites import address_of, domain_of
 from . import compat
+from .codec import method_name
 from .token import Token
 
 
@@ -129,10 +129,8 @@ class Keyer:
         assert spider is not None
         if callback is None:
             return compat.default_callback_name(spider)
-        if isinstance(callback, MethodType) and callback.__self__ is spider:
-            name = getattr(callback, "__name__", "")
-            if getattr(spider, name, None) == callback:
-                return name + compat.crawl_rule_of(request, name)
+        if name := method_name(callback, spider):
+            return name + compat.crawl_rule_of(request, name)
         try:
             return self._callback_names.setdefault(callback, uuid.uuid4().hex)
         except TypeError:

@@ -115,8 +115,9 @@ def _extract_links(
                 continue
             # The patterns may yet refuse this link for its fragment, and take another.
             with suppress(ValueError):
-                if matches(url):
-                    done.add(bare)
+                if not matches(url):
+                    continue
+                done.add(bare)
         text = _text_of(element) if len(element) else element.text or ""
         links.append(Link(url, str(text), nofollow=rel_has_nofollow(element.get("rel"))))
     unique: list[Link] = parser._deduplicate_if_needed(links)

@@ -8,6 +8,7 @@ import time
 import pytest
 import scrapy
 from scrapy import dupefilters, signals
+from scrapy.pqueues import ScrapyPriorityQueue
 
 from ..harness import ADDON, DUPEFILTER, MIDDLEWARE, crawl, page
 from .jobs import PAGES, Job, SeedsAlways, SeedsOnce, shop, tree
@@ -327,3 +328,23 @@ def test_a_second_crawl_is_refused_while_the_first_runs(job):
     with pytest.raises(RuntimeError, match="Another crawl is using the job folder"):
         crawl([], ADDON, {"JOBDIR": str(job.folder)})
     assert run.result().pages == dict.fromkeys(PAGES, 1)
+
+
+class CallbackCountingQueue(ScrapyPriorityQueue):
+    def push(self, request):
+        self.crawler.stats.inc_value(f"pushed with a {type(request.callback).__name__}")
+        super().push(request)
+
+
+def test_a_queue_of_the_projects_own_sees_the_callback_itself(tmp_path):
+    class NamesItsCallback(scrapy.Spider):
+        name = "one"
+
+        async def start(self):
+            yield scrapy.Request("data:,page", self.read)
+
+        def read(self, response):
+            pass
+
+    settings = {"JOBDIR": str(tmp_path), "SCHEDULER_PRIORITY_QUEUE": CallbackCountingQueue}
+    assert crawl([], ADDON, settings, spider=NamesItsCallback).stats["pushed with a method"] == 1
