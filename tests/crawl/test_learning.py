@@ -7,10 +7,9 @@ import uuid
 from itertools import count
 
 import pytest
-from scrapy import Request, signals
 
-from ..harness import APPLY, Follower, page, redirect
-from .shop import WORDS, grid, item, run, shop
+from ..harness import APPLY, page, redirect
+from .shop import WORDS, check_a_carried_value, grid, item, run, shop
 
 
 def noisy_item(path, params, clock=count(10)):  # noqa: B008
@@ -266,34 +265,9 @@ def test_a_login_form_is_one_page_whichever_way_leads_back():
 
 
 @pytest.mark.parametrize("links_come_late", [False, True])
-def test_a_value_that_links_carry_to_where_it_matters(links_come_late):
-    """When they come late, the rule is confirmed and checked before the first of them refutes it."""
-    late = []
-
-    class Spider(Follower):
-        async def start(self):
-            self.crawler.signals.connect(self.send_late_links, signals.spider_idle)
-            yield Request(self.start_urls[0])
-
-        def send_late_links(self):
-            while late:
-                self.crawler.engine.crawl(late.pop(0))
-
-        def parse(self, response):
-            if links_come_late and "/hub" in response.url:
-                late.extend(super().parse(response))
-            else:
-                yield from super().parse(response)
-
-    def render(path, params):
-        if path == "/hub":
-            link = f"/text?id={params['id']}&lang={params['lang']}"
-            return page(f"hub {params['id']}", link, extra=WORDS)
-        return page(f"text {params['id']} {params['lang']}", extra=WORDS)
-
-    result = run(shop(grid("/hub?id={n}&lang={v}"), render), APPLY, spider=Spider)
-    assert len(result.pages) == 1 + 30 + 120
-    assert len({response.url for response in result.spider.responses}) == result.pages.total()
+@pytest.mark.parametrize("is_job", [False, True])
+def test_a_value_that_links_carry_to_where_it_matters(links_come_late, is_job, tmp_path):
+    check_a_carried_value(links_come_late, {"JOBDIR": str(tmp_path) if is_job else None})
 
 
 def test_a_canonical_link_proves_nothing():

@@ -10,6 +10,7 @@ import pytest
 from ...harness import Follower, crawl, page, redirect
 from ...redis_server import PERSIST, QUIET_WARNINGS, redis
 from .. import traps
+from ..shop import check_a_carried_value
 from .crawls import QUEUES, after_pages, together, tree
 
 pytestmark = QUIET_WARNINGS
@@ -24,6 +25,10 @@ def folders(numbers, differs=()):
         routes[f"/d{n}/"] = page(f"d{n}")
         routes[f"/d{n}/index.html"] = page(f"other{n}" if n in differs else f"d{n}")
     return routes | {"/": page("home", *routes)}
+
+
+def test_a_refuted_rule_brings_back_the_links_of_its_checks(server):
+    check_a_carried_value(True, server.settings)
 
 
 def test_four_workers(serve, server):
