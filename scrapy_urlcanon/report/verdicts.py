@@ -13,7 +13,7 @@ class Verdict(NamedTuple):
     site: str
     #: In plain words, such as "drop from on /item/*".
     rule: str
-    status: Literal["confirmed", "refuted", "open"]
+    status: Literal["confirmed", "refuted"]
     #: How many pairs of URLs that the rule merges gave the same page.
     confirmations: int = 0
     #: Downloads that the rule really saved.
@@ -35,7 +35,6 @@ class Verdict(NamedTuple):
         words = {
             "confirmed": f"confirmed by {pairs}" if self.confirmations else "confirmed",
             "refuted": f"refuted by {self.differed}" if self.differed else "refuted",
-            "open": f"not decided, {pairs} agreed so far",
         }[self.status]
         if self.saved:
             words += f", saved {self.saved:,}"

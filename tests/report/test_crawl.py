@@ -71,5 +71,4 @@ def test_the_lines_for_the_log():
         "      https://shop.example/item/0 = https://shop.example/item/0?from=home",
         "  shop.example: trailing-slash: refuted by text in div.price",
         "      https://shop.example/sale != https://shop.example/sale/",
-        "  shop.example: drop order: not decided, 1 pair agreed so far",
     ]

@@ -38,13 +38,6 @@ VERDICTS = [
         refuting=(f"{SHOP}/sale", f"{SHOP}/sale/"),
         differed="text in div.price",
     ),
-    Verdict(
-        "shop.example",
-        "drop order",
-        "open",
-        confirmations=1,
-        setting={"site": "shop.example", "param": "order"},
-    ),
 ]
 
 
