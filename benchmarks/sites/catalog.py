@@ -80,6 +80,13 @@ SITES = {
         noise="//div[@class='footer' or @class='captcha']",
         limit=1000,
     ),
+    "redmine": Site(
+        "Redmine",
+        "redmine.sh",
+        deny=("format=pdf",),
+        clock=r"(less than |about )?(an?|\d+) (second|minute|hour|day)s?|<updated>.*?</updated>",
+        limit=1000,
+    ),
     "trac": Site(
         "Trac", "trac.sh", cookies=False, clock=r"\d+ (second|minute|hour|day)s?", limit=1000
     ),

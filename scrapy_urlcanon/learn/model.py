@@ -1,8 +1,10 @@
 """NewPageModel: how likely a URL is to give a page that the crawl doesn't have."""
 
+import re
 from math import exp, log, sqrt
 
 from ..url.parts import split_key
+from ..url.query import split_query
 from .sample import Sample
 from .shapes import segment_shape
 
@@ -11,6 +13,8 @@ _RATE = 1.0
 _MAX_WEIGHTS = 20_000
 _MAX_PARTS = 24
 _LONGEST_PART = 60
+# This tells /red-lamp from /red_lamp and /red-lamp.html, whatever the words are.
+_PUNCTUATION = re.compile(r"[-_+,;]|%20|\.[a-z]{1,5}\Z")
 
 
 def features_of(sample: Sample, referer_was_new: bool) -> list[str]:
@@ -18,10 +22,12 @@ def features_of(sample: Sample, referer_was_new: bool) -> list[str]:
     head, query, _ = split_key(sample.url)
     _, _, host, *segments = head.split("/")
     shapes = [segment_shape(segment) for segment in segments[:_MAX_PARTS]]
-    pairs = query.split("&")[:_MAX_PARTS] if query else []
-    names = [pair.partition("=")[0] for pair in pairs]
+    parameters = split_query(query)[:_MAX_PARTS]
+    names = [name for name, _ in parameters]
+    pairs = list(map("=".join, parameters))
     kind = "/".join(shapes[:-1])
     found = [f"{host} {kind}?{'&'.join(names)}"[:200], f"twin {sample.twin_label}"]
+    found.append(f"{kind}/{sorted(set(_PUNCTUATION.findall(segments[-1])))}"[:200])
     found += [f"{at}/{shape}"[:_LONGEST_PART] for at, shape in enumerate(shapes)]
     found += [part[:_LONGEST_PART] for part in names + pairs]
     return found if referer_was_new else [*found, "linked from a duplicate"]

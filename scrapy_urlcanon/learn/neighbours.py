@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..url.parts import split_key
-from ..url.query import name_and_value, read
+from ..url.query import read, split_query
 from .changes import Change, Label
 from .paths import FOLDER_COUNTS, id_in
 from .sample import Sample
@@ -102,7 +102,7 @@ class Neighbours:
             for at, segment in enumerate(segments)
             if ("segment", at, segment) not in ignored
         ]
-        pairs = [read(*name_and_value(field)) for field in query.split("&") if field]
+        pairs = sorted([read(*parameter) for parameter in split_query(query)])
         pairs = [
             p for p in pairs if ("param", p[0]) not in ignored and ("param", *p) not in ignored
         ]

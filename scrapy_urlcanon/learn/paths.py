@@ -12,6 +12,7 @@ _ID_LAST = re.compile(r"(?P<slug>.+)(?P<mark>[-_.])(?P<id>[0-9]+)(?P<end>\.[a-z]
 _ID_FIRST = re.compile(
     r"(?P<id>[0-9]+)(?P<mark>[-_]|\.(?![a-z]{1,5}$))(?P<slug>.+?)(?P<end>\.[a-z]{1,5}|)"
 )
+_FIRST_PAGE = re.compile(r"[A-Za-z_-]{0,24}[01]")
 _REST = "{rest:path}"
 #: How many folders in a row a path may lack, beside one alone.
 FOLDER_COUNTS = (2, 3)
@@ -50,7 +51,10 @@ def path_rewrites(a: str, b: str, as_given: bool = False) -> PathRewrites | None
         return None
     ours, theirs = source.split("/")[1:], target.split("/")[1:]
     at = len(commonprefix([ours, theirs]))
-    if (extra := len(ours) - len(theirs)) > 1:
+    extra = len(ours) - len(theirs)
+    if ending := _ending_rewrites(ours, theirs, at, extra):
+        return ending
+    if extra > 1:
         return _folders_rewrites(ours, theirs, at, extra)
     before, after = ours[:at], ours[at + 1 :]
     values = (ours[at], *theirs[at : at + 1 - (len(ours) - len(theirs))])
@@ -62,14 +66,34 @@ def path_rewrites(a: str, b: str, as_given: bool = False) -> PathRewrites | None
     labels: tuple[tuple[str | int, ...], ...] = (("segment", at), ("segment", at, *values))
     for_any_value = _any_value_rewrites(start, values, end)
     are_words = all(segment_shape(value) == value for value in values)
-    if are_words and len(values) == 1 and any(before[-1:]) and after in ([], [""]):  # /story/amp
-        page = [*start[:-1], "{page}"]
-        ending = _rewrite([*page, *values, *end], [*page, *end])
-        return PathRewrites(labels[:1], values, for_any_value, ending, source, at - 1)
     if not after or not are_words:
         return PathRewrites(labels[:1], values, for_any_value)
     literal = _rewrite([*start, values[0], _REST], [*start, *values[1:], _REST])
     return PathRewrites(labels, values, for_any_value, literal, source, at + 1)
+
+
+def _ending_rewrites(
+    ours: list[str], theirs: list[str], at: int, count: int
+) -> PathRewrites | None:
+    """For ``/story/print`` or ``/story/page/1``, and ``/story``."""
+    added, end = ours[at : at + count], ours[at + count :]
+    if (
+        count not in (1, *FOLDER_COUNTS)
+        or end != theirs[at:]
+        or any(end)
+        or not any(ours[at - 1 : at])
+    ):
+        return None
+    if not all(
+        word and (segment_shape(word) == word or _FIRST_PAGE.fullmatch(word)) for word in added
+    ):
+        return None
+    start, values = _template(ours[:at], "a"), tuple(added[-1:])
+    label = ("segment" if count == 1 else f"{count} folders", at)
+    for_any_value = _any_value_rewrites(start, values, end) if count == 1 else []
+    page = [*start[:-1], "{page}"]
+    literal = _rewrite([*page, *added, *end], [*page, *end])
+    return PathRewrites((label,), values, for_any_value, literal, "/" + "/".join(ours), at - 1)
 
 
 def _folders_rewrites(

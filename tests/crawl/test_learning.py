@@ -64,6 +64,18 @@ def test_rules_beyond_parameters(spellings, rule, caplog):
     assert re.search(re.escape(rule) + ".*: confirmed", caplog.text)
 
 
+@pytest.mark.parametrize("ending", ["print/", "page/1/", "comment-page-1/"])
+def test_an_ending_that_gives_the_page_itself(ending):
+    def render(path, params):
+        return page(path.replace(ending, ""), extra=WORDS)
+
+    tags = [f"/tag/{a}{b}/" for a in "bcdfgh" for b in "aeiouyrlnm"]
+    result = run(
+        shop([tag + end for end in ("", ending, "page/2/") for tag in tags], render), APPLY
+    )
+    assert (len(result.pages), result["saved"] >= 35) == (121, True)
+
+
 def test_a_token_in_the_path():
     tokens = [
         uuid.UUID(int=n * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128).hex for n in range(1, 5)

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import secrets
+from itertools import permutations, product
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -23,12 +24,27 @@ def test_new_pages_come_first_and_every_page_comes(order):
     assert result["skippable"] > 350 and result["skippable/new"] == 0
 
 
-def test_a_kind_of_url_that_gives_one_page_comes_last():
+@pytest.mark.parametrize("separator", "&;")
+def test_a_kind_of_url_that_gives_one_page_comes_last(separator):
     def render(path, params):
         return page("Please log in" if params["do"] == "edit" else params["id"], extra=WORDS)
 
-    result = run(shop(grid("/w?id={n}&do={v}", 100, ["edit", "show"]), render))
+    result = run(shop(grid(separator.join(["/w?id={n}", "do={v}"]), 100, ["edit", "show"]), render))
     assert sum("show" in url for url in urls(result)[:130]) == 100
+
+
+@pytest.mark.parametrize("spelling", ["/{}-{}.html", "/{}_{}", "/{}%20{}"])
+def test_a_page_whose_name_is_punctuated_otherwise_comes_last(spelling):
+    words = list(
+        product(["red", "old", "tall", "wide", "dark"], map("".join, permutations("lamp")))
+    )
+    links = [name.format(*pair) for pair in words for name in ("/{}-{}", spelling)]
+    result = run(
+        shop(links, lambda path, _: page(re.sub(r"\.html|%20|[-_]", "", path), extra=WORDS))
+    )
+    assert (
+        len({response.css("h1::text").get() for response in result.spider.responses[:140]}) == 121
+    )
 
 
 def test_the_account_shows_what_apply_would_have_missed():

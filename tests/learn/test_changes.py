@@ -29,6 +29,7 @@ def rules(a, b):
         ("/a", "/en/a", ["/en/{rest:path} is /{rest} on /en/*"]),
         ("/i/red_7/", "/i/blue_7/", ["/i/{slug}_{id:int}/ is /i/{id}/"]),
         ("/i/red_7/", "/i/red_8/", []),
+        ("/tag/oak/", "/tag/oak/page/2/", []),
         ("/a/b/c", "/x/y", []),
         (
             "/by/ann/i/lamp",
@@ -54,6 +55,7 @@ def test_each_rule_merges_its_pair_and_can_be_written_down():
         "de",
         "item",
         "7",
+        "1",
         "red-7",
         "blue-7",
         "7-x.html",
