@@ -63,6 +63,7 @@ class Engine:
     ) -> None:
         """``part_of`` gives the user's CSS selectors for a URL. ``seed`` picks the checks."""
         self._store = store
+        self._skips_by_learned_rules = learn == "apply"
         self._memory_file = memory
         self._bodies = BodyFile()
         self.pages = pages = PageTable(store)
@@ -116,8 +117,10 @@ class Engine:
             return self._decide_on_twin(visit)
         if shared and self._store.is_claimed(shared):
             return Wait(shared)
-        decision = _postpone(visit, self._learning.level(visit), "it looks like a duplicate")
-        return decision or self._claim(visit, visit.key, shared)
+        if decision := _postpone(visit, self._learning.level(visit), "it looks like a duplicate"):
+            return decision
+        kind = self._learning.early_kind(visit) if self._skips_by_learned_rules else None
+        return self._claim(visit, visit.key, shared, kind)
 
     def _decide_on_twin(self, visit: Visit) -> Decision:
         """Inferred rules that are in force say that its page has been fetched."""

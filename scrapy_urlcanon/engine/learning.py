@@ -7,9 +7,13 @@ from ..content.aliases import declared_aliases
 from ..content.compare import Comparer
 from ..content.page import Body
 from ..learn.learner import Learner
+from ..learn.pairs import TRUSTED
 from ..learn.sample import Sample
 from ..learn.site import SiteLearner
+from ..learn.tallies import RULE_CONFIRMATIONS
 from ..rules.evidence import CANONICAL, SHORTLINK
+from ..store.flags import digest
+from ..store.recent import Recent
 from ..url.normalizer import Normalizer
 from ..url.parts import InvalidURL
 from ..url.profile import WEB
@@ -22,6 +26,8 @@ from .visit import LAST_LEVEL, Visit
 THRESHOLDS = (0.1, 0.25, 0.45, 0.7)
 #: Longer URLs are never compared with others.
 LONGEST_URL = 2083
+#: This many likely duplicates of one kind can be asked to go out one at a time.
+_ONE_AT_A_TIME = 3 * RULE_CONFIRMATIONS
 
 
 class Learning:
@@ -37,6 +43,7 @@ class Learning:
         self._listed = listed
         self.is_on = is_on
         self.learner = Learner(lambda: SiteLearner(comparer, self._allows, is_on))
+        self._sent_of_kind: Recent[bytes, int] = Recent(2000)
 
     def level(self, visit: Visit) -> int:
         """How far to postpone a request. 0 means not at all."""
@@ -56,6 +63,18 @@ class Learning:
                 self.level(visit)  # The model must train on what the neighbours suggest.
             visit.sample = visit.sample or self._sample(visit)
             visit.learner = self.learner.sent(visit.domain, visit.sample)
+            if kind := self.early_kind(visit):
+                self._sent_of_kind.put(kind, (self._sent_of_kind.get(kind) or 0) + 1)
+
+    def early_kind(self, visit: Visit) -> bytes | None:
+        """For the first few likely duplicates that differ from their twins in one way, a key.
+
+        Their answers may confirm a rule, which can skip those of the kind that haven't gone out.
+        """
+        if not (visit.level and visit.sample and visit.sample.twin_chance >= TRUSTED):
+            return None
+        kind = digest(f"{visit.domain} {visit.sample.twin_label}")
+        return kind if (self._sent_of_kind.get(kind) or 0) < _ONE_AT_A_TIME else None
 
     def _sample(self, visit: Visit) -> Sample:
         url, loose = visit.page_url, visit.normalized_url

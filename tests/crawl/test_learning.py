@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from ..harness import APPLY, page, redirect
+from ..harness import ADDON, APPLY, IN_ORDER, crawl, page, redirect
 from .shop import WORDS, check_a_carried_value, grid, item, run, shop
 
 
@@ -39,6 +39,22 @@ def test_a_parameter_that_changes_nothing(template, render):
     assert result["saved/learned"] == 401 + result["repeats"] - result.requests >= 170
     assert result["repeats"] <= 8 * (render is noisy_item)
     assert not result.spider.failures
+
+
+def test_few_duplicates_are_under_way_when_a_rule_is_confirmed(serve):
+    pages = [f"/item/{n}" for n in range(100)]
+    links = [f"/item/{n}?from={place}" for n in range(100) for place in "ab"]
+
+    def answer(request):
+        path = request.path.partition("?")[0]
+        if path == "/":
+            return page("home", *pages, *links[:8])
+        return page(path, *links * (path == pages[-1]), extra=WORDS)
+
+    many = {"CONCURRENT_REQUESTS": 64, "CONCURRENT_REQUESTS_PER_DOMAIN": 64}
+    result = crawl(serve(answer), ADDON, APPLY, IN_ORDER, many)
+    assert len(result.pages) == 101
+    assert result.requests - result["checks"] < 101 + 35
 
 
 def by_number(path, params):
