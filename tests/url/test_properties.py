@@ -33,6 +33,11 @@ SITES = {
     "example.com/a": {"drop_params": ["b"], "keep_params": ["utm_*"], "keep_fragments": True},
     "example.com/index.html": {"disabled_rules": ["sort-query", "session-ids"]},
 }
+RULES_BY_HAND = [
+    {"site": "example.com", "param": "b"},
+    {"site": "*.example.com", "match": "/a/{rest:path}", "same_as": "/{rest}"},
+    {"site": "h", "path": "/B/", "only_params": ["a"]},
+]
 
 
 def texts(seed, count):
@@ -101,7 +106,7 @@ def test_forms_are_idempotent_and_the_same_without_the_shortcut(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_library_and_the_report_agree_on_nearly_plain_urls(seed):
-    options = random_options(seed) if seed > 1 else {}
+    options = [{}, {"rules": RULES_BY_HAND}, random_options(2), random_options(3)][seed]
     normalizer, long_way = Normalizer(**options), Normalizer(**options, shortcut=False)
     sources = nearly_plain_texts(seed, 1500)
     with closing(Report(normalizer, detailed=True)) as report:
