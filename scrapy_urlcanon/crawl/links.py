@@ -115,9 +115,8 @@ def _extract_links(
                 continue
             # The patterns may yet refuse this link for its fragment, and take another.
             with suppress(ValueError):
-                if not matches(url):
-                    continue
-                done.add(bare)
+                if matches(url):
+                    done.add(bare)
         text = _text_of(element) if len(element) else element.text or ""
         links.append(Link(url, str(text), nofollow=rel_has_nofollow(element.get("rel"))))
     unique: list[Link] = parser._deduplicate_if_needed(links)
