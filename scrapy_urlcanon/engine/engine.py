@@ -63,7 +63,6 @@ class Engine:
     ) -> None:
         """``part_of`` gives the user's CSS selectors for a URL. ``seed`` picks the checks."""
         self._store = store
-        self._skips_by_learned_rules = learn == "apply"
         self._memory_file = memory
         self._bodies = BodyFile()
         self.pages = pages = PageTable(store)
@@ -72,7 +71,9 @@ class Engine:
         self._finder = DuplicateFinder(comparer)
         self._repeats = Repeats(comparer, self._finder)
         self._listed = ListedNames(normalizer, store, pages, book, comparer)
-        self._learning = Learning(normalizer, comparer, self._listed, is_on=learn != "off")
+        self._learning = Learning(
+            normalizer, comparer, self._listed, is_on=learn != "off", skips=learn == "apply"
+        )
         self._verifier = RuleVerifier(pages, book, comparer, _SKIPPING[learn], seed)
         self._endless = EndlessCopies(comparer)
         self._memory = memory and CrawlMemory(memory, pages, book, comparer)
@@ -117,10 +118,8 @@ class Engine:
             return self._decide_on_twin(visit)
         if shared and self._store.is_claimed(shared):
             return Wait(shared)
-        if decision := _postpone(visit, self._learning.level(visit), "it looks like a duplicate"):
-            return decision
-        kind = self._learning.early_kind(visit) if self._skips_by_learned_rules else None
-        return self._claim(visit, visit.key, shared, kind)
+        decision = _postpone(visit, self._learning.level(visit), "it looks like a duplicate")
+        return decision or self._claim(visit, visit.key, shared, self._learning.turn_key(visit))
 
     def _decide_on_twin(self, visit: Visit) -> Decision:
         """Inferred rules that are in force say that its page has been fetched."""

@@ -26,24 +26,31 @@ from .visit import LAST_LEVEL, Visit
 THRESHOLDS = (0.1, 0.25, 0.45, 0.7)
 #: Longer URLs are never compared with others.
 LONGEST_URL = 2083
-#: This many likely duplicates of one kind can be asked to go out one at a time.
+#: How many requests with one ``turn_key`` go out one at a time.
 _ONE_AT_A_TIME = 3 * RULE_CONFIRMATIONS
 
 
 class Learning:
     """Turns visits into the learner's samples, and its forecasts into levels.
 
-    With ``is_on`` false, the learner weighs the built-in guesses and nothing else.
+    With ``is_on`` false, the learner weighs the built-in guesses and nothing else. ``skips`` says
+    whether a learned rule skips requests, as under "apply".
     """
 
     def __init__(
-        self, normalizer: Normalizer, comparer: Comparer, listed: ListedNames, is_on: bool
+        self,
+        normalizer: Normalizer,
+        comparer: Comparer,
+        listed: ListedNames,
+        is_on: bool,
+        skips: bool,
     ) -> None:
         self._normalizer = normalizer
         self._listed = listed
         self.is_on = is_on
         self.learner = Learner(lambda: SiteLearner(comparer, self._allows, is_on))
-        self._sent_of_kind: Recent[bytes, int] = Recent(2000)
+        self._skips = skips
+        self._turns_taken: Recent[bytes, int] = Recent(2000)
 
     def level(self, visit: Visit) -> int:
         """How far to postpone a request. 0 means not at all."""
@@ -63,18 +70,20 @@ class Learning:
                 self.level(visit)  # The model must train on what the neighbours suggest.
             visit.sample = visit.sample or self._sample(visit)
             visit.learner = self.learner.sent(visit.domain, visit.sample)
-            if kind := self.early_kind(visit):
-                self._sent_of_kind.put(kind, (self._sent_of_kind.get(kind) or 0) + 1)
+            if key := self.turn_key(visit):
+                self._turns_taken.put(key, (self._turns_taken.get(key) or 0) + 1)
 
-    def early_kind(self, visit: Visit) -> bytes | None:
-        """For the first few likely duplicates that differ from their twins in one way, a key.
+    def turn_key(self, visit: Visit) -> bytes | None:
+        """A key to claim, so that a site's first likely duplicates go out one at a time.
 
-        Their answers may confirm a rule, which can skip those of the kind that haven't gone out.
+        ``/item/7?from=home`` and ``/item/8?from=sale`` get the same key. Their answers may confirm
+        a rule, which then skips the others. It is None for a request that needn't take turns.
         """
-        if not (visit.level and visit.sample and visit.sample.twin_chance >= TRUSTED):
+        sample = visit.sample
+        if not (self._skips and visit.level and sample and sample.twin_chance >= TRUSTED):
             return None
-        kind = digest(f"{visit.domain} {visit.sample.twin_label}")
-        return kind if (self._sent_of_kind.get(kind) or 0) < _ONE_AT_A_TIME else None
+        key = digest(f"{visit.domain} {sample.twin_label}")
+        return key if (self._turns_taken.get(key) or 0) < _ONE_AT_A_TIME else None
 
     def _sample(self, visit: Visit) -> Sample:
         url, loose = visit.page_url, visit.normalized_url
