@@ -27,7 +27,7 @@ def open_backend(crawler: Crawler, rules: str) -> Backend:
 
         return Backend(*open_redis(crawler, rules))
     if settings["JOBDIR"]:
-        from .job import open_job
+        from .job.opening import open_job
 
         return Backend(*open_job(crawler, rules))
     on_disk = compat.DISK_FILTER in compat.lineage(settings["DUPEFILTER_CLASS"])

@@ -26,10 +26,11 @@ from .dupefilter import UrlCanonDupeFilter
 from .keys import Keyer
 from .meta import ResponseMeta
 from .queue import RequestQueue
-from .responses import Responses
+from .responses import DUPLICATE_OF, Responses
 from .scheduler import SchedulerWrapper
 from .settings import Config
 from .stats import CrawlStats
+from .token import set_token, token_of
 
 
 class UrlCanonExtension:
@@ -131,6 +132,15 @@ class UrlCanonExtension:
             self._queue.answered(flight.token)
         if self._responses:
             self._responses.received(response, request)
+
+    def note_link(self, request: Request, response: Response) -> None:
+        """Take a request that a response's callback has given."""
+        if response.request and DUPLICATE_OF in response.meta:
+            set_token(request, token_of(request)._replace(parent=response.url.partition("#")[0]))
+
+    def keeps_item(self, item: Any, response: Response) -> bool:
+        """Take an item that a response's callback has given. False where it is to be left out."""
+        return True
 
     def _tick(self) -> None:
         scheduler = self.scheduler

@@ -1,6 +1,7 @@
 """The spider middleware: counts the spider's requests, and drops known ones early."""
 
 from contextlib import ExitStack, suppress
+from typing import Any
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
@@ -14,8 +15,6 @@ from .dupefilter import UrlCanonDupeFilter
 from .extension import UrlCanonExtension
 from .keys import is_ours
 from .links import LINK_FILTERS, LinkFilter, for_rule, sped_up
-from .responses import DUPLICATE_OF
-from .token import set_token, token_of
 
 
 class UrlCanonMiddleware(BaseSpiderMiddleware):
@@ -93,9 +92,12 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         if self._drops_early and response is not None and self._is_known(request):
             self._extension.stats.filtered(request)
             return None
-        if response is not None and response.request and DUPLICATE_OF in response.meta:
-            set_token(request, token_of(request)._replace(parent=response.url.partition("#")[0]))
+        if response is not None:
+            self._extension.note_link(request, response)
         return request
+
+    def get_processed_item(self, item: Any, response: Response | None) -> Any:
+        return item if response is None or self._extension.keeps_item(item, response) else None
 
     def _is_known(self, request: Request) -> bool:
         if request.dont_filter or request.meta.get("skip_dupefilter_once"):

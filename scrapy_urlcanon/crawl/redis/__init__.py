@@ -13,8 +13,8 @@ from ...store.redis.script import Keys
 from ...store.redis.store import RedisStore
 from .. import compat
 from ..dupefilter import UrlCanonDupeFilter
+from ..migrations.redis1 import migrate
 from .codec import NUMBERING, RedisCodec
-from .format1 import migrate
 from .queue import RedisQueue, redis_queue
 
 

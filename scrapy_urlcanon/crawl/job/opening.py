@@ -11,18 +11,18 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from xxhash import xxh3_128_hexdigest
 
-from ..engine.visit import kept_topic
-from ..store.journal import JournalStore
-from ..store.journalfile import DamagedJournalError, JournalFile, refuse_newer
-from ..store.store import Store
-from . import compat
-from .codec import request_codec
-from .jobfolder import JobFolder
-from .jobformat1 import Format1
-from .jobimport import JobImport
-from .jobqueue import Ending, JournalQueue
-from .queue import RequestQueue
-from .token import token_of
+from ...engine.visit import kept_topic
+from ...store.jobfolder import JobFolder
+from ...store.journal import JournalStore
+from ...store.journalfile import DamagedJournalError, JournalFile, refuse_newer
+from ...store.store import Store
+from .. import compat
+from ..codec import request_codec
+from ..migrations.job1 import Format1
+from ..queue import RequestQueue
+from ..token import token_of
+from .importing import JobImport
+from .queue import Ending, JournalQueue
 
 _QUEUE_SETTINGS = ("SCHEDULER_PRIORITY_QUEUE", "SCHEDULER_DISK_QUEUE", "SCHEDULER_START_DISK_QUEUE")
 _KEPT = kept_topic(None)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..rules.book import RuleBook
-from ..rules.evidence import Evidence, Source
-from ..url.query import rule_name
-from ..url.rewrites import Builtin, DropParam
-from ..url.rule import Rule
+from ...rules.book import RuleBook
+from ...rules.evidence import Evidence, Source
+from ...url.query import rule_name
+from ...url.rewrites import Builtin, DropParam
+from ...url.rule import Rule
 
 
 def evidence_for(book: RuleBook, site: str, name: Any) -> Evidence:

@@ -11,7 +11,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import build_from_crawler, load_object
 
-from .jobfolder import ACTIVE
+from ...store.jobfolder import ACTIVE
 
 # Scrapy names each part of its queue by a priority, with an "s" for start requests. Its default
 # queue has a folder of such parts for each host.

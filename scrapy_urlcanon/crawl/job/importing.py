@@ -8,12 +8,12 @@ from itertools import chain
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from ..store.journal import JournalStore
-from .codec import request_codec
-from .jobfolder import JobFolder
-from .jobformat1 import Format1
-from .jobreader import QueueReader
-from .token import TOKEN, Token, set_token, token_of
+from ...store.jobfolder import JobFolder
+from ...store.journal import JournalStore
+from ..codec import request_codec
+from ..migrations.job1 import Format1
+from ..token import TOKEN, Token, set_token, token_of
+from .reader import QueueReader
 
 _START_OVER = "Pages will be fetched again from the start requests, so that none is lost."
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from xxhash import xxh3_128
 
-from ..store.journalfile import FORMAT
+from .journalfile import FORMAT
 
 QUEUE = "requests.queue"
 SPIDER_STATE = "spider.state"

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from ..store.journal import JournalStore
-from .token import set_token, token_of
+from ...store.journal import JournalStore
+from ..token import set_token, token_of
 
 
 class Parents:
@@ -17,7 +17,7 @@ class Parents:
     """
 
     def __init__(self, crawler: Crawler, store: JournalStore[Request]) -> None:
-        from .extension import UrlCanonExtension  # It opens the job.
+        from ..extension import UrlCanonExtension  # It opens the job.
 
         self._key = UrlCanonExtension.from_crawler(crawler).keyer.exact_key
         self._store = store

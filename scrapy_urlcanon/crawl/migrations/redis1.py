@@ -12,8 +12,8 @@ from ...store.redis.script import Script
 from ...store.redis.store import encode_fact
 from ...url.rewrites import keeps_nothing
 from ...url.rule import Rule
-from ..format1rules import evidence_for
 from ..held import postponed_topic
+from .rules1 import evidence_for
 
 #: The weight of pages at which format 1 took a rule for confirmed.
 _NEEDED = {Source.GUESS: 3, Source.LEARNED: 10}

@@ -11,15 +11,15 @@ from typing import Any
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from ..store.journal import JournalStore
-from ..store.journalrequests import ANSWERED, DROPPED, QUEUED
-from . import compat
-from .codec import request_codec, with_named_callbacks
-from .held import LEVELS, postponed_topic
-from .jobfolder import JobFolder
-from .jobparents import Parents
-from .queue import RequestQueue
-from .token import Token, set_token, token_of
+from ...store.jobfolder import JobFolder
+from ...store.journal import JournalStore
+from ...store.journalrequests import ANSWERED, DROPPED, QUEUED
+from .. import compat
+from ..codec import request_codec, with_named_callbacks
+from ..held import LEVELS, postponed_topic
+from ..queue import RequestQueue
+from ..token import Token, set_token, token_of
+from .parents import Parents
 
 #: Each tick commits. Where a busy crawl delays the tick, a commit is due after this many seconds.
 _OVERDUE = 1.0

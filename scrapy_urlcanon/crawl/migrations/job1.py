@@ -13,12 +13,12 @@ from typing import Any
 
 from scrapy import Request
 
-from ..rules.book import RuleBook
-from ..store.flags import NOTE_BITS
-from ..store.journal import JournalStore
-from ..url.rewrites import keeps_nothing
-from .format1rules import evidence_for
-from .jobfolder import JobFolder
+from ...rules.book import RuleBook
+from ...store.flags import NOTE_BITS
+from ...store.jobfolder import JobFolder
+from ...store.journal import JournalStore
+from ...url.rewrites import keeps_nothing
+from .rules1 import evidence_for
 
 
 class Format1:
