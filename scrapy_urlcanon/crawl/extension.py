@@ -124,7 +124,7 @@ class UrlCanonExtension:
         """Take a request that isn't a redirect or a retry."""
         self._meta.remove_copied(request)
         if self.stats.report and not self.has_middleware:
-            self.stats.count(request.url)
+            self.stats.count(request)
 
     def _received(self, response: Response, request: Request) -> None:
         self._meta.fill_in(response, request)
@@ -185,8 +185,7 @@ class UrlCanonExtension:
             stats.log(logging.INFO, "%s", unmatched_rules_message(stats.unmatched_rules))
         self._write("URLCANON_RULES_FILE", self._save_rules)
         if (report := stats.report) is not None:
-            name = self._crawler.spidercls.name
-            self._write("URLCANON_REPORT", lambda: report.write(name, stats.totals, verdicts))
+            self._write("URLCANON_REPORT", lambda: report.write(stats.totals, verdicts))
 
     def _save_rules(self) -> None:
         file, learn = self.config.rules_file, self.config.learn

@@ -86,7 +86,7 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
 
     def get_processed_request(self, request: Request, response: Response | None) -> Request | None:
         url = request.url
-        self._extension.stats.count(url)
+        self._extension.stats.count(request)
         if ":80/" in url or ":443/" in url:
             request = self._without_default_port(request)
         if self._drops_early and response is not None and self._is_known(request):

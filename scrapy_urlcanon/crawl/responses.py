@@ -14,6 +14,7 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from scrapy.utils.misc import arg_to_iter
 from twisted.internet.defer import DeferredLock
 
+from ..content.aliases import declared_aliases
 from ..content.page import Body, Page
 from ..engine.engine import Engine
 from ..engine.visit import Outcome, Visit
@@ -77,7 +78,6 @@ class Responses:
             self._take_page(flight, visit, response, request)
         else:
             self._engine.on_failure(visit)
-            self._stats.answered(visit.url, response.status)
             self._scheduler.after_answer(visit)
 
     def _take_page(
@@ -106,7 +106,12 @@ class Responses:
             self._scheduler.keep(flight, outcome.topic)
         if outcome.duplicate_of:
             request.meta[DUPLICATE_OF] = outcome.duplicate_of
-        self._stats.answered(visit.url, 200, outcome)
+        if self._stats.report:
+            aliases = dict(declared_aliases(visit.url, page.body if page else b""))
+            declared = aliases.get("canonical", "")
+            self._stats.report.page(
+                visit.url, declared, declared or visit.url, outcome.duplicate_of or ""
+            )
         self._scheduler.after_answer(visit)
         return outcome
 
@@ -142,9 +147,7 @@ class Responses:
         try:
             response = await self._crawler.engine.download_async(request)
         except Exception:
-            self._stats.answered(url, 0)
             return None
-        self._stats.answered(url, response.status)
         return body_of(response) if response.status == 200 else None
 
     def _intercept(self, request: Request, settle: Callable[[], Awaitable[Outcome]]) -> None:

@@ -188,7 +188,6 @@ class SchedulerWrapper:
             visit.url = visit.exact_url = visit.page_url
         self._flights.start(request, token, visit, original)
         self._held.count_fetch(was_postponed=bool(token.level))
-        self._stats.fetched(original or request)
         return request
 
     def _may_rewrite(self, visit: Visit) -> bool:
@@ -221,7 +220,6 @@ class SchedulerWrapper:
 
     def _on_redirect(self, visit: Visit, page_url: str, is_followed: bool) -> None:
         self._engine.on_redirect(visit, page_url, is_followed)
-        self._stats.answered(visit.url, 302)
         self.after_answer(visit)
 
     def _on_failure(self, visit: Visit) -> None:
@@ -231,7 +229,6 @@ class SchedulerWrapper:
             logger.exception("Can't record that a request has failed.")
             for key in visit.claims:
                 self._store.unclaim(key)
-        self._stats.answered(visit.url, 0)
         self.after_answer(visit)
 
     def review_rules(self) -> None:
@@ -242,6 +239,8 @@ class SchedulerWrapper:
                 self._stats.warn_of_refuted(evidence)
 
     def request_done(self, request: Request) -> None:
+        if self._stats.report:
+            self._stats.report.ended(request)
         flight = self._flights.end(request)
         if flight is None or flight.is_kept:
             return

@@ -1,4 +1,4 @@
-"""CrawlStats: a crawl's figures, for Scrapy's stats, the log and the crawl's report."""
+"""CrawlStats: a crawl's figures, for Scrapy's stats and the log."""
 
 import logging
 from collections import Counter
@@ -8,13 +8,14 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from ..engine.engine import Engine
-from ..engine.visit import Drop, Outcome
+from ..engine.visit import Drop
 from ..report.tally import Tally
 from ..rules.evidence import Evidence, Source, Status
 from ..store.store import Store
 from ..url.display import printable, redact
 from ..url.parts import InvalidURL
 from ..url.sites import address_of
+from .recorder import open_recorder
 from .settings import Config
 
 PREFIX = "urlcanon/"
@@ -43,11 +44,7 @@ class CrawlStats:
         self._counts: Counter[str] = Counter(filtered=0, saved=0)
         self._debug = crawler.settings.getbool("DUPEFILTER_DEBUG")
         self._logs_next_drop = True
-        self.report = None
-        if config.report:
-            from ..report.crawl import CrawlReport  # Slow to import.
-
-            self.report = CrawlReport(config.report, self._normalizer)
+        self.report = open_recorder(crawler, config)
         #: Dropped requests by host. Only the hosts with most of them stay.
         self.hosts: Counter[str] = Counter()
         #: The figures of the last ``publish``, less their prefix.
@@ -63,9 +60,11 @@ class CrawlStats:
     def _kept(self) -> dict[str, Counter[str]]:
         return {"tally": self._tally.counts, "counts": self._counts, "hosts": self.hosts}
 
-    def count(self, url: str) -> None:
+    def count(self, request: Request) -> None:
         """Count a request of the spider's."""
-        self._urls.append(url)
+        self._urls.append(request.url)
+        if self.report:
+            self.report.add(request)
         if len(self._urls) >= _BATCH:
             self._flush()
 
@@ -73,9 +72,6 @@ class CrawlStats:
         if self._urls:
             urls, self._urls = self._urls, []
             self._tally.mark(self._tally.examine(urls, normalize=True), self._store.flags)
-            if self.report:
-                for url in urls:
-                    self.report.add(url)
 
     def add(self, name: str, count: int = 1) -> None:
         self._counts[name] += count
@@ -107,7 +103,9 @@ class CrawlStats:
         self.filtered(request, drop.rule)
         self._counts.update(("saved", f"saved/{drop.name}"))
         if self.report:
-            self.report.note(request.url, "skipped" if drop.is_inferred else "dropped", drop.rule)
+            self.report.left_out(
+                request, "skipped" if drop.is_inferred else "dropped", drop.rule, ""
+            )
 
     def not_saved(self, request: Request, rule: str) -> None:
         """Take back ``saved`` for a request that is decided on again."""
@@ -118,16 +116,7 @@ class CrawlStats:
     def postponed(self, request: Request, reason: str, is_first_time: bool) -> None:
         self._counts["postponed"] += is_first_time
         if self.report and is_first_time:
-            self.report.note(request.url, "postponed", reason)
-
-    def fetched(self, request: Request) -> None:
-        if self.report:
-            self.report.note(request.url, "fetched")
-
-    def answered(self, url: str, status: int, outcome: Outcome | None = None) -> None:
-        if self.report:
-            earlier = outcome.duplicate_of if outcome else None
-            self.report.answered(url, status, bool(outcome and not earlier), earlier)
+            self.report.left_out(request, "postponed", reason, "")
 
     def note_rules(self, url: str) -> None:
         """Note which of the user's rules act on a URL."""
