@@ -7,6 +7,8 @@ BREADTH_FIRST = {
     "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",
     "SCHEDULER_DISK_QUEUE": "scrapy.squeues.PickleFifoDiskQueue",
 }
+#: Scrapy's default order comes first.
+ORDERS = {"depth-first": {}, "breadth-first": BREADTH_FIRST}
 QUIET = {
     "LOG_LEVEL": "ERROR",
     "TELNETCONSOLE_ENABLED": False,

@@ -1,4 +1,4 @@
-"""Crawls real web applications with stock Scrapy and with the add-on, and counts their pages."""
+"""Crawls real web applications with stock Scrapy and with the add-on, and counts what they find."""
 
 import argparse
 import json
@@ -11,20 +11,15 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..processes import ENV, ROOT, serving
-from ..settings import BREADTH_FIRST, MODES
-from . import chart
+from ..settings import MODES, ORDERS
+from . import chart, tables
 from .catalog import SITES
 from .results import Crawl
 
 #: "learned" has the default settings, and the rules that urllearn takes from a stock crawl's cache.
 SITE_MODES = MODES | {"learned": MODES["default"]}
-ROW = "{:<15}{:<8}{:>9}{:>7}{:>9}{:>8}{:>7}{:>6}{:>10}  {}"
-HEADINGS = ("site", "mode", "requests", "pages", "distinct", "to 95%", "whole", "lost", "in 1,000")
-LEGEND = """
-to 95%:   requests until 95% of stock Scrapy's distinct pages are found, over the number of all of them
-whole:    requests for each distinct page, over the whole crawl
-lost:     distinct pages that stock Scrapy got and this crawl did not, if this crawl ran to its end
-in 1,000: distinct pages in the first 1,000 responses, on sites with too many links to finish"""
+#: On a site with items, "apply" may go this many times past the limit, to show whether it ends.
+APPLY_LIMIT_FACTOR = 3
 
 
 def pair(text):
@@ -40,7 +35,9 @@ def parse_options():
     pairs = {"type": pair, "action": "append", "default": []}
     add("names", nargs="*", metavar="NAME", help=f"any of {', '.join(SITES)} (default: all)")
     add("--modes", default=",".join(SITE_MODES), help="default: %(default)s")
-    add("--depth-first", action="store_true", help="crawl in Scrapy's default order")
+    add("--orders", default=",".join(ORDERS), help="default: %(default)s")
+    add("--runs", type=int, default=5, metavar="N", help="show the worst of N (default: 5)")
+    add("--limit", type=int, metavar="N", help="stop every crawl after N responses")
     add("-s", dest="settings", metavar="SETTING=VALUE", help="for each mode in --modes", **pairs)
     add("--url", metavar="NAME=http://127.0.0.1:PORT", help="use a running site", **pairs)
     add(
@@ -52,16 +49,20 @@ def parse_options():
     add(
         "--out",
         type=Path,
-        help="keep each crawl's log, stats and downloads here; stock Scrapy's crawl is "
-        "read from here when --modes leaves it out",
+        help="keep each crawl's log, stats and downloads here; stock Scrapy's crawls are "
+        "read from here when --modes leaves them out",
     )
     add("--no-crawl", action="store_true", help="only show the crawls that --out holds")
-    add("--charts", type=Path, help="write sites.svg and sites-small.svg to this folder")
+    add("--charts", type=Path, help="write the SVG charts to this folder")
     options = parser.parse_args()
     options.url, options.modes = dict(options.url), options.modes.split(",")
+    options.orders = options.orders.split(",")
     unknown = ({*options.names, *options.url} - set(SITES)) | (set(options.modes) - set(SITE_MODES))
+    unknown |= set(options.orders) - set(ORDERS)
     if unknown:
-        parser.error(f"no such site or mode: {', '.join(sorted(unknown))}")
+        parser.error(f"no such site, mode or order: {', '.join(sorted(unknown))}")
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
     if any(urlsplit(url).hostname != "127.0.0.1" for url in options.url.values()):
         parser.error("--url must name a site on 127.0.0.1")
     return options
@@ -84,66 +85,60 @@ def run_crawl(name, port, stem, settings):
     subprocess.run([sys.executable, "-m", "benchmarks.sites.crawl", job], env=ENV, check=True)
 
 
-def learn_rules(name, port, stem, order):
+def learn_rules(name, port, stem, settings):
     """Crawl with stock Scrapy and a cache, and run urllearn on that. Returns the rules file."""
     rules = f"{stem}.rules.json"
     Path(rules).unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as cache, open(f"{stem}.rules.txt", "w") as table:
         caching = {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": cache}
-        run_crawl(name, port, f"{stem}.cached", order | caching)
+        run_crawl(name, port, f"{stem}.cached", settings | caching)
         command = [sys.executable, "-m", "scrapy", "urllearn", cache, "-o", rules]
         subprocess.run(command, env=ENV, check=True, stdout=table)
     return rules
 
 
-def crawl_site(name, options, folder):
-    """The site's crawls by mode. Stock Scrapy's is always there, to compare the others with."""
-    order, suffix = ({}, ".depth-first") if options.depth_first else (BREADTH_FIRST, "")
-    stems = {mode: folder / f"{name}.{mode}{suffix}" for mode in ["stock", *options.modes]}
-    todo = {mode: SITE_MODES[mode] | dict(options.settings) for mode in options.modes}
-    if not Path(f"{stems['stock']}.json").exists():
-        todo = {"stock": {}} | todo
-    if not options.no_crawl:
-        if not (running := server(name, options)):
-            return {}
-        with running as port:
-            for mode, settings in todo.items():
+def response_limit(site, mode):
+    return site.limit * (APPLY_LIMIT_FACTOR if site.items and mode == "apply" else 1)
+
+
+def crawl_site(name, port, order, options, folder):
+    """The site's runs by mode. Stock Scrapy's are always there, to compare the others with."""
+    crawls = {}
+    for run in range(1, options.runs + 1):
+        for mode in dict.fromkeys(["stock", *options.modes]):
+            stem = folder / f"{name}.{mode}.{order}.{run}"
+            stats, is_asked = Path(f"{stem}.json"), mode in options.modes
+            if not options.no_crawl and (is_asked or not stats.exists()):
+                limit = options.limit or response_limit(SITES[name], mode)
+                settings = ORDERS[order] | {"CLOSESPIDER_PAGECOUNT": limit}
                 if mode == "learned":
-                    settings |= {"URLCANON_RULES_FILE": learn_rules(name, port, stems[mode], order)}
-                run_crawl(name, port, stems[mode], order | settings)
-    return {mode: Crawl(stem) for mode, stem in stems.items() if Path(f"{stem}.json").exists()}
-
-
-def print_row(name, mode, crawl, stock):
-    most = crawl.cost_of_most(stock) if stock.complete else None
-    lost = crawl.lost(stock) if crawl.complete else None
-    notes = [f"{crawl.errors} errors in the log"] * bool(crawl.errors)
-    notes += [f"lost {url}" for url in (lost or [])[:1]]
-    figures = (
-        crawl.requests,
-        crawl.pages,
-        len(crawl.distinct),
-        f"{most:.2f}" if most else "-",
-        f"{crawl.requests / max(len(crawl.distinct), 1):.2f}",
-        "-" if lost is None else len(lost),
-        crawl.curve()[:1001][-1] if SITES[name].limit else "-",
-    )
-    print(ROW.format(name, mode, *figures, "; ".join(notes)).rstrip(), flush=True)
+                    settings["URLCANON_RULES_FILE"] = learn_rules(name, port, stem, settings)
+                if is_asked:
+                    settings |= SITE_MODES[mode] | dict(options.settings)
+                run_crawl(name, port, stem, settings)
+            if stats.exists():
+                crawls.setdefault(mode, []).append(Crawl(stem))
+    return crawls
 
 
 def main():
-    options, results = parse_options(), {}
-    print(ROW.format(*HEADINGS, "").rstrip(), flush=True)
+    options = parse_options()
+    results = {order: {} for order in options.orders}
+    tables.print_page_headings()
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.out or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)
         for name in options.names or SITES:
-            crawls = crawl_site(name, options, folder)
-            for mode, crawl in crawls.items():
-                print_row(name, mode, crawl, crawls["stock"])
-                results[name] = crawls
-    print(LEGEND)
-    if options.charts and results:
+            if not (running := nullcontext() if options.no_crawl else server(name, options)):
+                continue
+            with running as port:
+                for order in options.orders:
+                    if crawls := crawl_site(name, port, order, options, folder):
+                        results[order][name] = crawls
+                        tables.print_page_rows(name, order, crawls)
+    print(tables.PAGE_LEGEND)
+    tables.print_item_table(results)
+    if options.charts:
         chart.write(options.charts, results)
 
 

@@ -1,6 +1,9 @@
 """The sites, and how each is started and crawled."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+
+from .items import every_marker, only_marker, wordpress_article
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,28 @@ class Site:
     clock: str = ""
     #: On a site with too many links to finish, the crawl stops after this many responses.
     limit: int = 0
+    #: How many items the site has, and the function that finds those on a page.
+    items: int = 0
+    find_items: Callable = lambda response: ()
+    settings: dict[str, object] = field(default_factory=dict)
 
 
 RECENTLY_VIEWED = "//div[h2[contains(., 'recently viewed')]]"
 RECENTLY_VIEWED += f" | {RECENTLY_VIEWED}/following-sibling::ul"
 
 SITES = {
+    "askbot": Site(
+        "Askbot questions",
+        "askbot.sh",
+        "/questions/",
+        limit=1000,
+        items=150,
+        find_items=only_marker,
+    ),
+    "cartridge": Site("Cartridge shop and blog", "cartridge.sh", items=250, find_items=only_marker),
+    "scheduler": Site(
+        "An endless calendar", "scheduler.sh", limit=1000, items=150, find_items=every_marker
+    ),
     "dokuwiki": Site(
         "DokuWiki with session ids",
         "dokuwiki.sh",
@@ -58,6 +77,13 @@ SITES = {
     "apache-files": Site("Apache directory listings", "apache.sh", "/files/", within="/files/"),
     "apache-python": Site("Python documentation", "apache.sh", "/python/", within="/python/"),
     "wordpress": Site("WordPress", "wordpress.sh"),
+    "wordpress-articles": Site(
+        "WordPress articles",
+        "wordpress.sh",
+        items=63,
+        find_items=wordpress_article,
+        settings={"URLCANON_DEDUPE_ITEMS": True},
+    ),
     "mediawiki": Site(
         "MediaWiki",
         "mediawiki.sh",

@@ -1,4 +1,4 @@
-"""Small charts of distinct pages against requests, one for each site, as SVG."""
+"""Small charts of items or distinct pages against requests, one for each site, as SVG."""
 
 from html import escape
 from math import ceil
@@ -11,7 +11,8 @@ LINES = {
     "default": ("With the add-on", "#0072b2", 2.5, "none"),
     "apply": ('With URLCANON_LEARN="apply"', "#e07b00", 2, "5 3"),
 }
-README_SITES = ("dokuwiki", "oscar-themed", "apache-manual")
+ORDER_NAMES = {"depth-first": "in Scrapy's default order", "breadth-first": "breadth-first"}
+README_SITES = ("askbot", "cartridge", "dokuwiki")
 PANEL_WIDTH, PANEL_HEIGHT, PLOT_WIDTH, PLOT_HEIGHT, HEADER = 270, 205, 200, 125, 60
 
 
@@ -37,11 +38,18 @@ def ticks(most):
     return range(0, most + 1, step)
 
 
+def worst_curve(site, runs):
+    """The curve of the run that found the least on average."""
+    curves = [run.item_curve if site.items else run.page_curve for run in runs]
+    if site.limit:
+        curves = [curve[: site.limit + 1] for curve in curves]
+    length = max(map(len, curves))
+    return min(curves, key=lambda curve: sum(curve) + curve[-1] * (length - len(curve)))
+
+
 def panel(name, crawls):
     site = SITES[name]
-    curves = {mode: crawls[mode].curve() for mode in LINES if mode in crawls}
-    if site.limit:
-        curves = {mode: curve[: site.limit + 1] for mode, curve in curves.items()}
+    curves = {mode: worst_curve(site, crawls[mode]) for mode in LINES if mode in crawls}
     requests = max(len(curve) - 1 for curve in curves.values())
     pages = max(1, *(curve[-1] for curve in curves.values()))
     across, up = PLOT_WIDTH / requests, PLOT_HEIGHT / pages
@@ -52,15 +60,16 @@ def panel(name, crawls):
         yield text(-6, PLOT_HEIGHT - n * up + 4, f"{n:,}", "end")
     for n in ticks(requests):
         yield text(n * across, PLOT_HEIGHT + 15, f"{n:,}", "middle")
-    label = "requests" if crawls["stock"].complete else "requests (stopped early)"
+    label = "requests" if crawls["stock"][0].complete else "requests (stopped early)"
     yield text(PLOT_WIDTH / 2, PLOT_HEIGHT + 30, label, "middle")
-    yield f'<g transform="rotate(-90)">{text(-PLOT_HEIGHT / 2, -38, "distinct pages", "middle")}</g>'
+    unit = "items" if site.items else "distinct pages"
+    yield f'<g transform="rotate(-90)">{text(-PLOT_HEIGHT / 2, -38, unit, "middle")}</g>'
     for mode, curve in curves.items():
         shown = [*range(0, len(curve) - 1, ceil(requests / 100)), len(curve) - 1]
         yield line(mode, [(n * across, PLOT_HEIGHT - curve[n] * up) for n in shown])
 
 
-def svg(results, columns=3):
+def svg(results, order, columns=3):
     width, height = PANEL_WIDTH * columns + 10, HEADER + PANEL_HEIGHT * ceil(len(results) / columns)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
@@ -69,7 +78,8 @@ def svg(results, columns=3):
         text(
             14,
             22,
-            "Distinct pages found as a crawl goes on. Steeper is better; a dot marks the end.",
+            f"What a crawl finds {ORDER_NAMES[order]}, in its worst run. "
+            "Steeper is better; a dot marks the end.",
             style='font-size="14"',
         ),
     ]
@@ -86,8 +96,11 @@ def svg(results, columns=3):
 
 
 def write(folder, results):
-    """Write a chart of every site for the docs, and one of three sites for the README."""
-    few = [name for name in README_SITES if name in results] or list(results)[:3]
+    """Write a chart of every site in each order for the docs, and a small one for the README."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "sites.svg").write_text(svg(results))
-    (folder / "sites-small.svg").write_text(svg({name: results[name] for name in few}))
+    if sites := results.get("depth-first"):
+        few = [name for name in README_SITES if name in sites] or list(sites)[:3]
+        (folder / "sites.svg").write_text(svg(sites, "depth-first"))
+        (folder / "sites-small.svg").write_text(svg({n: sites[n] for n in few}, "depth-first"))
+    if sites := results.get("breadth-first"):
+        (folder / "sites-breadth-first.svg").write_text(svg(sites, "breadth-first"))

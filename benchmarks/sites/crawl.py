@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import lxml.html
+from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import HtmlResponse
@@ -60,8 +61,16 @@ class Recorder:
             self.crawler.spider.downloads.append(Download(request.url, 0, "", ""))
 
 
+class NamedItem(dict):
+    """An item whose name is not one of its fields, so the add-on can't use it."""
+
+    def __init__(self, name, fields):
+        super().__init__(fields)
+        self.name = name
+
+
 class SiteSpider(CrawlSpider):
-    """Follows every link that the site's entry in the catalog allows."""
+    """Follows every link that the site's entry in the catalog allows, and yields its items."""
 
     name = "site"
 
@@ -71,12 +80,22 @@ class SiteSpider(CrawlSpider):
         self.site, self.origin, self.downloads = site, origin, []
         super().__init__(start_urls=[origin + site.start])
 
+    @classmethod
+    def from_crawler(cls, crawler, *args):
+        spider = super().from_crawler(crawler, *args)
+        crawler.signals.connect(spider.note_export, signals.item_scraped)
+        return spider
+
     def parse_start_url(self, response):
         return self.parse_page(response)
 
     def parse_page(self, response):
         self.downloads[response.meta["download_number"]].callback = True
-        return ()
+        for name, item in self.site.find_items(response):
+            yield NamedItem(name, item)
+
+    def note_export(self, item, response):
+        self.downloads[response.meta["download_number"]].items += f"{item.name}|"
 
 
 def main(name, origin, stem, settings):
@@ -88,12 +107,12 @@ def main(name, origin, stem, settings):
             "LOG_FILE_APPEND": False,
             "LOG_LEVEL": "INFO",
             "COOKIES_ENABLED": site.cookies,
-            "CLOSESPIDER_PAGECOUNT": site.limit,
             # Next to DownloaderStats (850), the recorder sees just what that counts. It sees it
             # before Scrapy would decompress it.
             "DOWNLOADER_MIDDLEWARES": {Recorder: 849},
             "COMPRESSION_ENABLED": False,
         }
+        | site.settings
         | settings
     )
     crawler = process.create_crawler(SiteSpider)

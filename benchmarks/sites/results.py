@@ -4,6 +4,7 @@ import csv
 import json
 from dataclasses import astuple, dataclass
 from itertools import accumulate
+from math import inf
 from pathlib import Path
 
 
@@ -18,6 +19,8 @@ class Download:
     #: Whether this was the first download to give the callback this text.
     new: bool = False
     callback: bool = False
+    #: The names of the items that were exported from this download, with a bar after each.
+    items: str = ""
 
 
 def write_downloads(path, downloads):
@@ -47,16 +50,24 @@ class Crawl:
         self.gains = [row["digest"] if row["new"] == "True" else None for row in rows]
         #: The first URL of each distinct page, by its digest.
         self.distinct = {row["digest"]: row["url"] for row in rows if row["new"] == "True"}
+        #: The number of distinct pages after 0, 1, 2... requests.
+        self.page_curve = list(accumulate((gain is not None for gain in self.gains), initial=0))
+        #: The number of different items after 0, 1, 2... requests.
+        self.item_curve, names = [0], set()
+        for row in rows:
+            names.update(row["items"].split("|")[:-1])
+            self.item_curve.append(len(names))
+        self.exported = stats.get("item_scraped_count", 0)
 
-    def curve(self):
-        """The number of distinct pages after 0, 1, 2... requests."""
-        return list(accumulate((gain is not None for gain in self.gains), initial=0))
+    def requests_for_items(self, wanted):
+        """How many requests found that many different items, or infinity."""
+        return next((n for n, items in enumerate(self.item_curve) if items >= wanted), inf)
 
     def cost_of_most(self, stock):
         """The requests that found 95% of stock's distinct pages, over the number of those pages."""
         found = accumulate(gain in stock.distinct for gain in self.gains)
         total = len(stock.distinct)
-        return next((n / total for n, pages in enumerate(found, 1) if pages >= 0.95 * total), None)
+        return next((n / total for n, pages in enumerate(found, 1) if pages >= 0.95 * total), inf)
 
     def lost(self, stock):
         """The URLs at which stock Scrapy got a text that this crawl never gave its callback."""
