@@ -7,23 +7,52 @@ from os.path import commonprefix
 from urllib.parse import urljoin
 
 from ..url.parts import split_key
-from .page import Page
+from .page import Body, Page
 
-_HEAD = 32 * 1024
-_LINK = re.compile(rb"<link\s[^<>]{0,2000}>")
-_RELATION = re.compile(rb"""\srel=["']?(shortlink|canonical)\b""")
-_HREF = re.compile(rb"""\shref=["']?([^"'\s>]+)""")
+_HEAD = 64 * 1024
+_LINK = re.compile(rb"<(?:link|LINK)\s[^<>]{0,2000}>")
+_RELATION = re.compile(rb"""(?i)[\s;]rel\s*=\s*["']?(shortlink|canonical)\b""")
+_HREF = re.compile(rb"""(?i)\shref\s*=\s*["']?([^"'\s>]+)""")
+_ENTITY = re.compile(r"&#?\w+;")
+_BASE = re.compile(rb"<base\s[^<>]{0,2000}>")
+_LINK_HEADER = re.compile(rb"<([^<>]*)>([^<]*)")
+_LANGUAGE = re.compile(rb"""<html[^<>]{0,500}?\slang=["']?([A-Za-z]{2}(?:-[A-Za-z]{2})?)["'\s>]""")
+_LANGUAGE_FOLDER = re.compile(r"(?<=[^/]/)[a-z]{2}(?:-[A-Za-z]{2})?(?=/)")
 
 
-def declared_aliases(url: str, html: bytes) -> list[tuple[str, str]]:
-    """Each ``shortlink`` or ``canonical`` relation in a page's head, with its absolute URL."""
-    found = []
-    if html.find(b"shortlink", 0, _HEAD) >= 0 or html.find(b"canonical", 0, _HEAD) >= 0:
-        for tag in _LINK.findall(html, 0, _HEAD):
-            if (relation := _RELATION.search(tag)) and (href := _HREF.search(tag)):
-                with suppress(ValueError):
-                    found.append((relation[1].decode(), urljoin(url, unescape(href[1].decode()))))
-    return found[:2]
+def declared_aliases(url: str, body: Body) -> dict[str, str]:
+    """The absolute ``shortlink`` and ``canonical`` URLs in a page's head or its Link header."""
+    links = [(rest, target) for target, rest in _LINK_HEADER.findall(body.link)]
+    head = body.data[:_HEAD].partition(b"</head>")[0] if body.kind == "html" else b""
+    if b"shortlink" in head or b"anonical" in head:
+        base = (tag := _BASE.search(head)) and _HREF.search(tag[0])
+        url = _resolved(url, base[1]) if base else url
+        links += [(tag, href[1]) for tag in _LINK.findall(head) if (href := _HREF.search(tag))]
+    found: dict[str, str] = {}
+    for attributes, target in links:
+        if (relation := _RELATION.search(attributes)) and (alias := _resolved(url, target)):
+            found.setdefault(relation[1].decode().lower(), alias)
+    return found
+
+
+def _resolved(base: str, href: bytes) -> str:
+    with suppress(ValueError):
+        return urljoin(base, _ENTITY.sub(lambda match: unescape(match[0]), href.decode()))
+    return ""
+
+
+def in_own_language(page: Page, body: Body) -> str:
+    """``/en/faq`` for a page at ``/de/faq`` that says that it is in English, and links there.
+
+    A site does so where it has no translation. It is "" for any other page.
+    """
+    head = split_key(page.page_url)[0]
+    folder = _LANGUAGE_FOLDER.search(head)
+    language = folder and _LANGUAGE.search(body.data, 0, _HEAD)
+    if not folder or not language or language[1][:2].decode().lower() == folder[0][:2]:
+        return ""
+    url = head[: folder.start()] + language[1].decode().lower() + page.page_url[folder.end() :]
+    return url if links_to_variant(page, url) else ""
 
 
 def links_to_variant(page: Page, url: str) -> bool:

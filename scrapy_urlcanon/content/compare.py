@@ -1,7 +1,7 @@
 """The one definition of "the same page"."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
@@ -40,7 +40,7 @@ _ABSOLUTE = re.compile(r"\s*(?:/|[A-Za-z][\w+.-]*:)")
 class Result(Enum):
     SAME = "same"
     DIFFERENT = "different"
-    #: The pages' bytes differ, and a body that would tell more is no longer kept.
+    #: The pages differ only in what may yet prove to be noise, or a body is no longer kept.
     UNKNOWN = "unknown"
 
 
@@ -48,15 +48,27 @@ class Comparison(NamedTuple):
     result: Result
     #: Where the pages differ, such as "text in div.price".
     where: str = ""
-    #: The places that differ and might yet prove to be noise. Empty if too much differs.
-    doubtful: frozenset[Place] = frozenset()
+    #: The places that differ beyond the noise, with their slots. Empty if most of the text does.
+    places: dict[Place, Slot] = {}
+
+    @property
+    def is_close(self) -> bool:
+        """Whether the pages have one heading and share much of their text."""
+        return bool(self.places) or self.result is Result.UNKNOWN
+
+    @property
+    def is_alike(self) -> bool:
+        """Whether a visitor would read the same words, but for numbers, times and tokens."""
+        if self.result is not Result.DIFFERENT:
+            return True
+        return bool(self.places) and all(p.shape or p.kind not in VISIBLE for p in self.places)
 
 
 class Comparer:
     """Compares pages, leaving out each site's noise and what only repeats a page's own URL.
 
-    Text, links, attributes, meta tags, hidden fields and scripts all count. Comments don't.
-    Other responses than HTML and JSON must agree byte for byte.
+    All that Scrapy's selectors see counts, and each value must stand in the same row. Other
+    responses than HTML and JSON must agree byte for byte.
     """
 
     def __init__(self, part_of: Callable[[str], PagePart] | None = None) -> None:
@@ -64,8 +76,9 @@ class Comparer:
         self.part_of = part_of or (lambda url: _WHOLE_PAGE)
         self._has_selectors = part_of is not None
         self._noise: Recent[str, Noise] = Recent(_MAX_SITES)
+        self._suspected: Recent[str, Noise] = Recent(_MAX_SITES)
         self._no_noise = Noise()
-        self.signature: Callable[[Page], PageSignature] = lru_cache(maxsize=8)(self._signature)
+        self.signature: Callable[[Page], PageSignature] = lru_cache(maxsize=16)(self._signature)
         self._whole: Callable[[Page], PageSignature] = lru_cache(maxsize=8)(self._whole_signature)
         self.differences: Callable[[Page, Page], Differences] = lru_cache(maxsize=8)(self._diff)
 
@@ -89,6 +102,14 @@ class Comparer:
         self._noise.put(site, noise)
         return noise.add(places)
 
+    def suspect_noise(self, site: str, places: list[Place]) -> None:
+        """From now on, pages that differ only in these places are neither the same nor different."""
+        self._suspected.put(site, noise := Noise())
+        noise.add(places)
+
+    def suspected_noise(self, url: str) -> Noise:
+        return self._suspected.get(address_of(url)) or self._no_noise
+
     def heading(self, page: Page) -> int:
         """Pages that differ in this are different. The user's selectors may leave titles out."""
         return 0 if self._has_selectors and any(self.part_of(page.url)) else page.heading
@@ -102,18 +123,24 @@ class Comparer:
             return Comparison(Result.DIFFERENT, "the bytes")
         if not (a.has_body and b.has_body):
             return Comparison(Result.UNKNOWN)
-        found, noise = self.differences(a, b), self.noise(b.url)
-        left = [
-            place
-            for place, (slot, _) in found.places.items()
-            if not noise.covers(place, slot) and not self._is_time_stamp(place, slot, a, b)
-        ]
+        found = self.differences(a, b)
         if sum(length for _, length in found.places.values()) > MAX_NOISE * found.text_length:
             return Comparison(Result.DIFFERENT, "most of the text")
+        unsure, suspected = self.beyond_noise(a, b), self.suspected_noise(b.url)
+        left = {place: slot for place, slot in unsure.items() if not suspected.covers(place, slot)}
         if left:
             most_telling = min(left, key=lambda place: (place.kind != TEXT, place))
-            return Comparison(Result.DIFFERENT, str(most_telling), frozenset(left))
-        return Comparison(Result.SAME)
+            return Comparison(Result.DIFFERENT, str(most_telling), left)
+        return Comparison(Result.UNKNOWN if unsure else Result.SAME)
+
+    def beyond_noise(self, a: Page, b: Page) -> dict[Place, Slot]:
+        """The places in which two pages differ, less those that are known to be noise."""
+        noise = self.noise(b.url)
+        return {
+            place: slot
+            for place, (slot, _) in self.differences(a, b).places.items()
+            if not noise.covers(place, slot) and not self._is_time_stamp(place, slot, a, b)
+        }
 
     def _is_time_stamp(self, place: Place, slot: Slot, *pages: Page) -> bool:
         return place.shape == "time" and all(
@@ -121,28 +148,17 @@ class Comparer:
         )
 
     def carried(self, a: Page, b: Page) -> tuple[str, ...]:
-        """Where two pages are the same: the links that only the second has, as they are written."""
-        if a.digest == b.digest or self.compare(a, b).result is not Result.SAME:
+        """The links that only the second of two equal pages has, as they are written."""
+        if a.digest == b.digest or not (a.has_body and b.has_body):
             return ()
-        first = self._whole(a)
-        return tuple(
-            href
-            for slot, hrefs in self._whole(b).items()
-            if slot.kind == LINK
-            for href in set(hrefs).difference(first.get(slot, ()))
-        )
+        return tuple(self.hrefs(b) - self.hrefs(a))
 
     def text_digest(self, page: Page) -> int:
-        """A digest of the visible text less its noise. Pages that are the same agree in it."""
+        """A digest of the visible text less its noise. The memory file stores it."""
         noise = self.noise(page.url)
-        if page.text_digest[0] != noise.text_version:
-            page.text_digest = noise.text_version, self._text_digest(page, noise)
-        return page.text_digest[1]
-
-    def _text_digest(self, page: Page, noise: Noise) -> int:
-        if not page.has_body or (page.kind == "json" and not noise.text_version):
+        if not page.has_body or (page.kind == "json" and not noise.has_text):
             return page.digest
-        if not noise.text_version:
+        if not noise.has_text:
             text = visible_text(page, self.part_of(page.url))
         else:
             text = " ".join(
@@ -152,47 +168,30 @@ class Comparer:
             )
         return xxh3_128_intdigest(text.encode("utf-8", "replace"), self.heading(page))
 
-    def variant_digest(self, page: Page) -> int:
-        """A digest of the text, the images and the chosen options. It is a hint, and no proof."""
-        noise = self.noise(page.url)
-        noisy = {place.kind for place in noise.places if place.shape == "token"}
-        noisy_slots = {place[:2] for place in noise.places}
-        values = [
-            values
-            for slot, values in self.signature(page).items()
-            if slot.kind.endswith(("@src", "@selected", "@checked"))
-            if not (slot.kind in noisy or slot in noisy_slots or noise.touches(slot))
-        ]
-        return hash((self.text_digest(page), *map(tuple, values)))
-
     def hrefs(self, page: Page) -> set[str]:
         """A page's links as they are written, also those outside the user's selectors."""
         slots = self._whole(page).items()
         return {href for slot, values in slots if slot.kind == LINK for href in values}
 
     def links(self, page: Page) -> set[str]:
-        """The URLs that a page links to, less their fragments and less the page's own.
+        """The URLs that a page links to, less their fragments.
 
         A relative ``src`` counts too, since it leads elsewhere from ``/a`` than from ``/a/``.
         """
         if page.kind != "html":
             return set()
-        base, links = page.url, set()
         slots = self._whole(page).items()
-        for href in [values[0] for slot, values in slots if slot.kind == "base@href"][:1]:
-            base = _resolved(base, href)
         sources = {src for slot, values in slots if slot.kind.endswith("@src") for src in values}
-        for href in self.hrefs(page).union(src for src in sources if not _ABSOLUTE.match(src)):
-            if target := href.strip().partition("#")[0]:
-                links.add(_resolved(base, target))
-        return links
+        relative = (src for src in sources if not _ABSOLUTE.match(src))
+        return self.resolved(page, self.hrefs(page).union(relative))
 
-    def has_links_of_a_twin(self, page: Page, others: list[Page]) -> bool:
-        """Whether one of ``others`` is the same page, and links to the very same URLs."""
-        twin = next((one for one in others if one.first is page.original), None)
-        if twin is None or (page.kind == "html" and not (page.has_body and twin.has_body)):
-            return False
-        return self.links(page) == self.links(twin)
+    def resolved(self, page: Page, hrefs: Iterable[str]) -> set[str]:
+        """The absolute URLs of some of a page's links. One to a part of the page is left out."""
+        base = page.url
+        for href in [v[0] for slot, v in self._whole(page).items() if slot.kind == "base@href"][:1]:
+            base = _resolved(base, href)
+        targets = (href.strip().partition("#")[0] for href in hrefs)
+        return {_resolved(base, target) for target in targets if target}
 
     def is_blank(self, page: Page) -> bool:
         """Whether a page shows nothing, like ``{"hits": []}`` or a shell that scripts fill in."""

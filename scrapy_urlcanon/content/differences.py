@@ -1,21 +1,14 @@
 """Finding the places in which two pages differ."""
 
-import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from .echo import Echo
-from .signature import LINK, SCRIPT, VISIBLE, PageSignature, Slot, list_around
+from .signature import LINK, VISIBLE, PageSignature, Slot
 from .words import shape_of, words_of
 
-#: The shapes of one replaced value among many, and of a number that has changed by very much.
-ROW, JUMP = "row", "jump"
-#: The shape of a slot that has most of the same values, but more, fewer or in another order.
-FEW_ROWS = "few rows"
-_JUMP = 1000
-_COUNT = re.compile(r"[0-9][0-9,]{0,30}")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _MAX_POSITION = 20
 # Where more values than this differ in more than tokens, the whole slot does.
@@ -25,16 +18,16 @@ _CONTEXT = 2000
 
 
 class Place(NamedTuple):
-    """A slot of a page, one value in it, or the numbers, times or tokens after one word in it."""
+    """A slot of a page, or the numbers, times or tokens after one word in it."""
 
     #: Empty for a token, which is the same thing wherever on the page it stands.
     region: str
     kind: str
     after: str = ""
-    #: "number", "time", "token", JUMP, ROW or FEW_ROWS. Empty for the whole slot.
+    #: "number", "time" or "token". Empty for the whole slot.
     shape: str = ""
-    #: For a ROW, its index, negative in the slot's second half. For a visible number or time,
-    #: how many values that read alike stand before it, which tells a clock from a timetable.
+    #: For a visible number or time, how many values that read alike stand before it. That tells a
+    #: clock from a timetable.
     position: int = 0
 
     @property
@@ -69,7 +62,10 @@ def differences(a: PageSignature, b: PageSignature, echo: Echo) -> Differences:
     found = Differences({}, min(map(_text_length, (a, b))))
     for slot in a.keys() | b.keys():
         ours, theirs = a.get(slot, []), b.get(slot, [])
-        for place, length in _places(slot, ours, theirs, echo) if ours != theirs else ():
+        places = _places(slot, ours, theirs, echo) if ours != theirs else []
+        if len(ours) == len(theirs) and a.rows[slot] != b.rows[slot]:
+            places.append((Place(*slot), 0))
+        for place, length in places:
             visible = length if slot.kind in VISIBLE else 0
             found.places[place] = slot, visible + found.places.get(place, (slot, 0))[1]
     return found
@@ -86,28 +82,18 @@ def _places(slot: Slot, ours: list[str], theirs: list[str], echo: Echo) -> _Foun
     else:
         ours, theirs = (_without_echoes(slot.kind, side, echo) for side in (ours, theirs))
         if len(ours) != len(theirs):
-            return _whole(slot, ours, theirs, min(len(ours), len(theirs)))
+            return _whole(slot, ours, theirs)
         changes = (_Change(at, *pair) for at, pair in enumerate(zip(ours, theirs, strict=True)))
         changes = (change for change in changes if change.ours != change.theirs)
-    seen: list[_Change] = []
     words: _Found = []
-    in_words, numbers = True, 0
+    numbers = 0
     for change in changes:
-        seen.append(change)
-        found = _changed_words(slot, change, ours, theirs) if in_words else []
+        found = _changed_words(slot, change, ours, theirs)
+        numbers += any(place.shape != "token" for place, _ in found)
+        if not found or numbers > _MAX_CHANGES:
+            return _whole(slot, ours, theirs)
         words += found
-        in_words = bool(found)
-        numbers += not found or any(place.shape != "token" for place, _ in found)
-        if numbers > _MAX_CHANGES:
-            return _whole(slot, ours, theirs, len(ours))
-    # A row that links to /ad/7 and then to /ad/9 says nothing about the numbers in other rows.
-    is_row = numbers and slot.kind == LINK and list_around(slot.region)
-    if in_words and not is_row:
-        return words
-    if rows := _rows(slot, seen, len(ours)):
-        return rows
-    is_reordered = sorted(ours) == sorted(theirs)
-    return words if in_words and not is_reordered else _whole(slot, *_sides(seen), len(ours))
+    return words
 
 
 def _changes(kind: str, ours: list[str], theirs: list[str], echo: Echo) -> Iterator[_Change]:
@@ -136,31 +122,9 @@ def _without_echoes(kind: str, values: list[str], echo: Echo) -> list[str]:
     return [left for value, left in pairs if left or (counts_if_empty and not value)]
 
 
-def _sides(changes: list[_Change]) -> tuple[list[str], list[str]]:
-    return [change.ours for change in changes], [change.theirs for change in changes]
-
-
-def _whole(slot: Slot, ours: list[str], theirs: list[str], count: int) -> _Found:
-    """``count`` is the number of values in the slot, on the page that has fewer."""
+def _whole(slot: Slot, ours: list[str], theirs: list[str]) -> _Found:
     only = Counter(ours) - Counter(theirs), Counter(theirs) - Counter(ours)
-    most_stay = 2 * max(side.total() for side in only) < count and slot.kind != SCRIPT
-    return [
-        (
-            Place(*slot, shape=FEW_ROWS * most_stay),
-            min(sum(map(len, side.elements())) for side in only),
-        )
-    ]
-
-
-def _rows(slot: Slot, changes: list[_Change], count: int) -> _Found:
-    """Empty unless a few values were replaced, and most have stayed where they were."""
-    ours, theirs = _sides(changes)
-    if 2 * len(changes) >= count or slot.kind == SCRIPT or sorted(ours) == sorted(theirs):
-        return []
-    return [
-        (Place(*slot, "", ROW, at if 2 * at < count else at - count), min(len(a), len(b)))
-        for at, a, b in changes
-    ]
+    return [(Place(*slot), min(sum(map(len, side.elements())) for side in only))]
 
 
 def _changed_words(slot: Slot, change: _Change, *values: list[str]) -> _Found:
@@ -173,7 +137,7 @@ def _changed_words(slot: Slot, change: _Change, *values: list[str]) -> _Found:
     position = min(_position(side, change.at) for side in values) if slot.kind in VISIBLE else 0
     for one, other in zip(ours, theirs, strict=True):
         if one != other:
-            if not (shape := _shape_of_change(slot, one, other)):
+            if not (shape := _shape_of_change(one, other)):
                 return []
             place = _place_of_word(slot, shape_of(before) or before, shape, position)
             found.append((place, min(len(one), len(other))))
@@ -189,13 +153,10 @@ def _place_of_word(slot: Slot, after: str, shape: str, position: int) -> Place:
     return Place("" if anywhere else slot.region, slot.kind, after, shape)
 
 
-def _shape_of_change(slot: Slot, one: str, other: str) -> str:
+def _shape_of_change(one: str, other: str) -> str:
     shapes = shape_of(one), shape_of(other)
     if "token" in shapes:
         return "token"
-    are_counts = slot.kind in VISIBLE and all(map(_COUNT.fullmatch, (one, other)))
-    if are_counts and abs(int(one.replace(",", "")) - int(other.replace(",", ""))) >= _JUMP:
-        return JUMP
     return shapes[0] if all(shapes) else ""
 
 

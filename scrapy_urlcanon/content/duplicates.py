@@ -1,115 +1,86 @@
 """DuplicateFinder: finds the earlier page that has the same content as a new one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ..store.recent import Recent
-from .compare import Comparer, Result
+from .compare import Comparer, Comparison, Result
+from .noiselearner import NoiseLearner
 from .page import Page
+from .signature import SCRIPT
+from .text import PLAINLY_NEW, SiteText
 
 #: At least this many different pages are remembered, and at most twice as many.
 RECENT_PAGES = 5000
 _PER_HEADING = 16
 _PER_TEXT = 3
-
-
-@dataclass(slots=True)
-class _SameHeading:
-    """The latest different pages with one heading."""
-
-    pages: list[Page]
-    #: The version of the site's noise under which their text was read, if it was.
-    text_version: int | None = None
+_COMPARED = 3
+#: A page with fewer new words than this may be a frame around data that a script or an image holds.
+_FEW_WORDS = 10
 
 
 class DuplicateFinder:
-    """Looks for equal bytes, then for an equal heading, and only then parses a page.
+    """Looks for equal bytes, then for new text, and only then parses a page.
 
-    So a page whose heading is new on its site costs little more than one hash.
+    So a page that has much new text or a new heading is never parsed.
     """
 
-    def __init__(self, comparer: Comparer) -> None:
+    def __init__(self, comparer: Comparer, noise: NoiseLearner) -> None:
         self._comparer = comparer
+        self._noise = noise
+        self._text = SiteText()
         self._by_bytes: Recent[tuple[str, int], Page] = Recent(RECENT_PAGES)
-        self._by_heading: Recent[tuple[str, int], _SameHeading] = Recent(RECENT_PAGES)
-        self._by_text: Recent[tuple[str, int], list[Page]] = Recent(RECENT_PAGES)
-        self._by_variant: Recent[tuple[str, int], Page] = Recent(RECENT_PAGES)
+        self._by_heading: Recent[tuple[str, int], list[Page]] = Recent(RECENT_PAGES)
+        self._by_text: Recent[int, list[Page]] = Recent(RECENT_PAGES)
 
-    def with_same_heading(self, site: str, page: Page) -> list[Page]:
-        """Earlier pages that might be this one. Empty where the same bytes came before."""
-        if self._by_bytes.get((site, page.digest)):
-            return []
-        return [earlier for group in self._groups(site, page) for earlier in group.pages]
-
-    def _keys(self, site: str, page: Page) -> list[tuple[str, int]]:
-        """Where the user's selectors leave the title out, it is still the best hint at a twin."""
-        heading = self._comparer.heading(page)
-        return [(site, heading)] + [(site, page.heading)] * (heading != page.heading)
-
-    def _groups(self, site: str, page: Page) -> list[_SameHeading]:
-        return [group for key in self._keys(site, page) if (group := self._by_heading.get(key))]
-
-    def look_alikes(self, site: str, page: Page) -> list[Page]:
-        """Earlier pages with the same visible text, each with other content than the rest."""
-        groups = self._groups(site, page)
-        if not groups or not page.has_body:
-            return []
-        version = self._comparer.noise(page.url).text_version
-        for group in groups:
-            if group.text_version != version:
-                group.text_version = version
-                for earlier in group.pages:
-                    self._index_text(site, earlier)
-        return self._by_text.get((site, self._comparer.text_digest(page))) or []
-
-    def add(self, site: str, page: Page, likely: Sequence[Page] = ()) -> None:
-        """Remember a page, and set its ``original`` and ``look_alike``.
+    def add(self, site: str, page: Page, body: bytes, likely: Sequence[Page] = ()) -> None:
+        """Remember a page, and set what it has in common with earlier ones.
 
         ``likely`` are earlier pages with a similar URL, which are compared with it first.
         """
-        same = alike = self._by_bytes.get((site, page.digest))
-        if same is None:
-            self._by_bytes.put((site, page.digest), page)
-            if look_alikes := self.look_alikes(site, page):
-                alike = look_alikes[0].first_alike
-                near = [other for other in likely if other.first_alike is alike]
-                same = self._first_same(page, [*near[:_PER_TEXT], *look_alikes])
-                same = same or self._same_variant(site, page)
-        page.original = same and same.first
-        page.look_alike = alike and alike.first_alike
-        if same is None and page.has_body:
-            self._add_original(site, page)
+        if same := self._by_bytes.get((site, page.digest)):
+            page.original, page.look_alike = same.first, same.first_alike
+            page.pieces = same.pieces
+            return
+        self._by_bytes.put((site, page.digest), page)
+        part, heading = self._comparer.part_of(page.url), self._comparer.heading(page)
+        self._text.read_start(site, page, body, part)
+        text = hash((site, heading, bytes(page.pieces)))  # type: ignore[arg-type]
+        same_heading = self._by_heading.get((site, heading)) or []
+        same_text = self._by_text.get(text) or []
+        if same_heading and page.new_words < PLAINLY_NEW and page.has_body:
+            self._compare(page, [*likely, *same_text, *same_heading[::-1]])
+        if page.original is None:
+            self._text.read_rest(site, page, body, part)
+            self._by_heading.put((site, heading), [*same_heading[1 - _PER_HEADING :], page])
+            self._by_text.put(text, [*same_text[: _PER_TEXT - 1], page])
 
-    def _same_variant(self, site: str, page: Page) -> Page | None:
-        """Many pages may have one text, such as a product in ten colours. Their images differ."""
-        key = site, self._comparer.variant_digest(page)
-        earlier = self._by_variant.get(key)
-        same = earlier and self._first_same(page, [earlier])
-        self._by_variant.put(key, same or page)
-        return same
+    def _compare(self, page: Page, others: list[Page]) -> None:
+        """Compare a page with the few others that share most pieces of text with it."""
+        heading, pieces = self._comparer.heading, set(page.pieces)
+        distances = {
+            other: len(pieces.symmetric_difference(other.pieces))
+            for other in others
+            if other.has_body and heading(other) == heading(page)
+        }
+        for other in sorted(distances, key=distances.__getitem__)[:_COMPARED]:
+            if 2 * distances[other] > max(len(pieces), 16) + len(other.pieces):
+                break
+            self._noise.learn_from(other, page)
+            comparison = self._comparer.compare(other, page)
+            if comparison.is_alike and _has_other_data(other.first_alike, comparison):
+                page.has_own_data = True
+            elif comparison.is_alike:
+                page.look_alike = page.look_alike or other.first_alike
+            if comparison.result is Result.SAME:
+                page.original, page.look_alike = other.first, other.first_alike
+                page.has_own_data = False
+                return
 
-    def _first_same(self, page: Page, others: list[Page]) -> Page | None:
-        compare = self._comparer.compare
-        return next(
-            (o for o in dict.fromkeys(others) if compare(o, page).result is Result.SAME), None
-        )
 
-    def _add_original(self, site: str, page: Page) -> None:
-        for key in self._keys(site, page):
-            if group := self._by_heading.get(key):
-                group.pages = [*group.pages[1 - _PER_HEADING :], page]
-                self._index_text(site, page)
-            else:
-                self._by_heading.put(key, _SameHeading([page]))
-
-    def add_repeat(self, site: str, old: Page, new: Page) -> None:
-        """Remember a later fetch of a URL. Whatever has changed, it counts as the same page."""
-        self.add(site, new, [old])
-        new.original = old.first
-        new.look_alike = old.first_alike
-
-    def _index_text(self, site: str, page: Page) -> None:
-        key = site, self._comparer.text_digest(page)
-        pages = self._by_text.get(key) or []
-        if page not in pages:
-            self._by_text.put(key, [*pages[: _PER_TEXT - 1], page])
+def _has_other_data(first: Page, comparison: Comparison) -> bool:
+    """Whether two pages with next to no text differ in a script, an image or an attribute."""
+    return first.new_words < _FEW_WORDS and any(
+        place.shape in ("", "number")
+        for place in comparison.places
+        if place.kind == SCRIPT or "@src" in place.kind or "@data-" in place.kind
+    )

@@ -14,6 +14,7 @@ from .words import is_token
 
 _SEPARATORS = re.compile(r"&amp;|[?&;]")
 _LEFT_OVER = re.compile(r"&(?![^&#\"'\s<])")
+_PIECE = re.compile(r"\w+|\W")
 _ORIGIN = re.compile(r"https?://[^/?#]*")
 
 
@@ -51,7 +52,7 @@ class Echo:
         origins = "|".join(map(re.escape, hosts)) if origin_a != origin_b else "(?!)"
         self._origins = re.compile(rf"(?:https?:)?(?:{origins})(?![\w.:-])")
         starts = sorted(_starts(path_a, path_b), key=len, reverse=True)
-        longest = re.escape(starts[0]) if starts else "(?!)"
+        longest = _PIECE.sub(_pattern_of, starts[0]) if starts else "(?!)"
         self._start = starts[-1] if starts else ""
         self._longer_start = re.compile(rf"{longest}(?![\w.-])" if starts else longest)
 
@@ -67,6 +68,11 @@ class Echo:
             value = self._pairs.sub("", value)
         value = self._longer_start.sub(lambda _: self._start, value)
         return _LEFT_OVER.sub("", _SEPARATORS.sub("&", value))
+
+
+def _pattern_of(piece: re.Match[str]) -> str:
+    """A page under ``/s/9f86d081884c/`` may link to others under a fresh token of that length."""
+    return rf"\w{{{len(piece[0])}}}" if is_token(piece[0]) else re.escape(piece[0])
 
 
 def _parts(url: str) -> tuple[str, str, set[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from email.utils import parsedate_to_datetime
 
-from .differences import FEW_ROWS, JUMP, ROW, Place
+from .differences import Place
 from .signature import LINK, SCRIPT, VISIBLE, Slot, list_around
 
 _MAX_PLACES = 500
@@ -18,12 +18,7 @@ _SECURITY_NAME = re.compile(
 
 
 class Noise:
-    """The places on one site that don't make a page another page, such as a clock.
-
-    They are learned by fetching one URL again, never from the words that stand there. The
-    exceptions are a hidden security token and a time stamp, since a cached page repeats those
-    unchanged.
-    """
+    """The places on one site that don't make a page another page, such as a clock."""
 
     def __init__(self) -> None:
         self.places: set[Place] = set()
@@ -32,43 +27,41 @@ class Noise:
         # Such links may also stand in a block of their own, with no list around them.
         self._blocks: set[str] = set()
         self._text_slots: set[Slot] = set()
-        #: Rises whenever more of a page's visible text turns out to be noise.
-        self.text_version = 0
 
     def add(self, places: Collection[Place]) -> list[Place]:
         """Returns those that are new. A whole script is never noise, since it may hold the data."""
         new = [p for p in places if p not in self.places and (p.shape or p.kind != SCRIPT)]
         del new[max(_MAX_PLACES - len(self.places), 0) :]
         self.places.update(new)
-        before = self._lists, len(self._blocks), len(self._text_slots)
         for place in new:
             if place.kind in VISIBLE:
                 self._text_slots.add(Slot(place.region, place.kind))
-            elif place.kind != LINK or place.shape in (ROW, FEW_ROWS):
+            elif place.kind != LINK or place.shape:
                 continue
             elif region := list_around(place.region):
                 self._lists = tuple({*self._lists, f"{region} > "})
-            elif not place.shape and "." in place.block:
+            elif "." in place.block:
                 self._blocks.add(place.region)
-        self.text_version += before != (self._lists, len(self._blocks), len(self._text_slots))
         return new
 
     def covers(self, place: Place, slot: Slot) -> bool:
         return (
             place in self.places
             or Place(*slot) in self.places
-            or (place.shape == "number" and place._replace(shape=JUMP) in self.places)
-            or (place.shape == ROW and Place(*slot, shape=FEW_ROWS) in self.places)
             or self._is_rotating(slot)
             or _is_security_token(place)
         )
 
     def _is_rotating(self, slot: Slot) -> bool:
-        return slot.region in self._blocks or slot.region.startswith(self._lists)
+        return slot.region in self._blocks or f"{slot.region} > ".startswith(self._lists)
 
     def touches(self, slot: Slot) -> bool:
         """Whether any of the visible text in a slot may be noise."""
         return slot in self._text_slots or self._is_rotating(slot)
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self._lists or self._blocks or self._text_slots)
 
 
 def is_time_stamp(slot: Slot, values: list[str], date: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Sequence
 from typing import IO, Literal, NamedTuple
 
 from xxhash import xxh3_64_intdigest, xxh3_128_intdigest
@@ -12,7 +13,6 @@ MAX_PARSED_BODY = 2 * 1024 * 1024
 KEPT_BYTES = 256 * 1024 * 1024
 
 _LONGEST_HEADING = 500
-_MAX_SCOPES = 32
 _TAG = re.compile(rb"<[^>]*(?:>|\Z)")
 
 
@@ -24,6 +24,10 @@ class Body(NamedTuple):
     encoding: str = "utf-8"
     #: The response's Date header.
     date: bytes = b""
+    #: The response's Link headers.
+    link: bytes = b""
+    #: When it was downloaded, as a Unix time.
+    time: float = 0.0
 
 
 class BodyFile:
@@ -64,41 +68,40 @@ class Page:
     """A response with status 200. Its body is parsed only if another page may be the same."""
 
     __slots__ = (
-        "_bodies", "_position", "_size", "date", "digest", "encoding", "exact_url", "heading", "is_unclear", "kind",
-        "look_alike", "original", "page_url", "text_digest", "given_to", "number", "url",
+        "_bodies", "_position", "_size", "date", "digest", "encoding", "has_own_data", "heading", "kind",
+        "look_alike", "new_words", "number", "original", "page_url", "pieces", "spelling", "time",
+        "url",
     )  # fmt: skip
 
     def __init__(self, url: str, response: Body, bodies: BodyFile) -> None:
-        body, kind, self.encoding, self.date = response
+        body, kind, self.encoding, self.date, _, self.time = response
         self.url = url
-        #: Its URL as stock Scrapy compares it, and less parameters such as utm_source.
-        self.exact_url = self.page_url = url
+        #: Its URL less parameters such as utm_source.
+        self.page_url = url
+        #: Equal for two pages that were asked for in the same way, but for a guess such as a slash.
+        self.spelling: object = url
         self.kind = kind
         self.digest = xxh3_128_intdigest(body)
         #: A digest of the title and the first h1. Pages that differ in it are different pages.
         self.heading = _heading(body) if kind == "html" else 0
-        #: The first page that had the same content, or None where this is the first.
-        self.original: Page | None = None
-        #: The first page that had the same visible text, or None where this is the first.
-        self.look_alike: Page | None = None
-        #: On an original: the callbacks, and the first scopes, that have been given its content.
-        self.given_to: tuple[str, ...] = ()
         #: Later pages have higher numbers.
         self.number = bodies.count = bodies.count + 1
-        #: Set where a difference from other pages proves nothing, as when the page was deleted.
-        self.is_unclear = False
-        #: The Comparer's digest of the visible text, with the version of the noise that it left out.
-        self.text_digest = -1, 0
         self._bodies = bodies
         self._size = len(body)
         parsable = kind != "other" and len(body) <= MAX_PARSED_BODY
         self._position = bodies.write(body) if parsable else None
 
-    def give_to(self, receiver: str, scope: str) -> None:
-        if receiver not in self.given_to:
-            self.given_to += (receiver,)
-        if scope not in self.given_to and len(self.given_to) < _MAX_SCOPES:
-            self.given_to += (scope,)
+        # DuplicateFinder.add sets these five, once.
+        #: The first page that had the same content, or None where this is the first.
+        self.original: Page | None = None
+        #: The first page that had the same visible text, or None where this is the first.
+        self.look_alike: Page | None = None
+        #: How many of its words stand in pieces of text that its site hadn't shown before.
+        self.new_words = 0
+        #: Whether it has next to no text, and other data than the pages that look like it.
+        self.has_own_data = False
+        #: A checksum of each of its first pieces of text.
+        self.pieces: Sequence[int] = ()
 
     @property
     def first(self) -> "Page":

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,10 +12,10 @@ from lxml.cssselect import CSSSelector
 from .page import Page
 from .words import is_token
 
-TEXT, LINK_TEXT, LINK, SCRIPT = "text", "link text", "link", "script"
+TEXT, LINK_TEXT, LINK, SCRIPT, COMMENT = "text", "link text", "link", "script", "comment"
 VISIBLE = TEXT, LINK_TEXT
 
-_PARSER = etree.HTMLParser(remove_comments=True, remove_pis=True, encoding="utf-8", huge_tree=True)
+_PARSER = etree.HTMLParser(remove_pis=True, encoding="utf-8", huge_tree=True)
 # What stands in these elements counts towards the block around them.
 _INLINE = frozenset(
     "html head body a abbr area b bdi bdo br button cite code em font i img input kbd label link "  # noqa: SIM905
@@ -23,9 +23,9 @@ _INLINE = frozenset(
 )
 _LIST_ITEMS = frozenset(("li", "tr", "dt", "dd", "option", "article"))
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "link": "href", "form": "action"}
-_ADDRESSES = ("src", "href")
 _DIGITS = re.compile(r"[0-9]+")
 _MADE_UP = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[A-Za-z0-9]{12,}")
+_WORD_WITH_DIGIT = re.compile(r"(?<!\S)[^\s0-9]*+[0-9]\S*+")
 _LONGEST_REGION = 600
 
 
@@ -34,12 +34,26 @@ class Slot(NamedTuple):
 
     #: The blocks around it, such as " > div.shop > ul > li". In JSON, the keys that lead to it.
     region: str
-    #: TEXT, LINK_TEXT, LINK, SCRIPT, or an attribute such as "input[token]@value".
+    #: TEXT, LINK_TEXT, LINK, SCRIPT, COMMENT, or an attribute such as "input[token]@value".
     kind: str
 
 
-#: The values in each slot, in the order of the page.
-PageSignature = dict[Slot, list[str]]
+class PageSignature(dict[Slot, list[str]]):
+    """The values in each slot, in the order of the page."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        #: For each value, a number for the row that holds it. It tells which size is sold out.
+        self.rows: dict[Slot, list[int]] = {}
+
+    def add(self, region: str, kind: str, row: int, value: str) -> None:
+        slot: Any = region, kind  # A plain tuple finds the Slot, and is quicker to make.
+        if slot in self:
+            self[slot].append(value)
+            self.rows[slot].append(row)
+        else:
+            slot = Slot(region, kind)
+            self[slot], self.rows[slot] = [value], [row]
 
 
 class PagePart(NamedTuple):
@@ -56,14 +70,23 @@ def selector(css: str) -> Any:
 
 
 def roots_of(page: Page, part: PagePart) -> list[Any]:
-    """The elements that count. Where ``part.compare`` finds none, the whole page counts."""
-    root = etree.fromstring(page.text.encode("utf-8", "replace") or b" ", _PARSER)
+    """The elements that count. Where ``part.compare`` finds none, the whole page counts.
+
+    Like Scrapy's selectors, it ignores NUL bytes and sees what follows a stray ``</html>``.
+    """
+    text = page.text.replace("\0", "").encode("utf-8", "replace")
+    root = etree.fromstring(text or b" ", _PARSER)
     if root is None:
         return []
-    for element in selector(part.ignore)(root) if part.ignore else ():
+    roots = [root, *root.itersiblings("*")]
+    for element in _selected(part.ignore, roots):
         element.clear(keep_tail=True)
         element.tag = "span"
-    return (selector(part.compare)(root) if part.compare else None) or [root]
+    return _selected(part.compare, roots) or roots
+
+
+def _selected(css: str, roots: list[Any]) -> list[Any]:
+    return [element for root in roots for element in selector(css)(root)] if css else []
 
 
 def visible_text(page: Page, part: PagePart) -> str:
@@ -76,81 +99,67 @@ def visible_text(page: Page, part: PagePart) -> str:
 
 
 def signature_of(page: Page, part: PagePart) -> PageSignature:
-    signature: PageSignature = defaultdict(list)
+    signature = PageSignature()
     if page.kind == "html":
-        for root in roots_of(page, part):
-            _read_elements(root, signature)
+        for row, root in enumerate(roots_of(page, part)):
+            _read_elements(root, row, signature)
         return signature
     try:
-        _read_json(json.loads(page.text), "", signature)
+        _read_json(json.loads(page.text), "", 0, signature)
     except (ValueError, RecursionError):
-        signature[Slot("", SCRIPT)].append(page.text)
+        signature.add("", SCRIPT, 0, page.text)
     return signature
 
 
-def _read_json(value: object, region: str, signature: PageSignature) -> None:
+def _read_json(value: object, region: str, row: int, signature: PageSignature) -> None:
     if isinstance(value, dict) and value:
         for key, item in value.items():
-            _read_json(item, f"{region} > {key}", signature)
+            _read_json(item, f"{region} > {key}", row, signature)
     elif isinstance(value, list) and value:
-        for item in value:
-            _read_json(item, region, signature)
+        for at, item in enumerate(value):
+            _read_json(item, region, hash((row, at)), signature)
     else:
-        signature[Slot(region, TEXT)].append(json.dumps(value, ensure_ascii=False))
+        signature.add(region, TEXT, row, json.dumps(value, ensure_ascii=False))
 
 
-def _read_elements(root: Any, signature: PageSignature) -> None:
-    found: dict[tuple[str, str], list[str]] = defaultdict(list)
-    # For each open element: its region, and the kind of the text in it.
-    stack = [("", TEXT)]
-    siblings: Counter[tuple[Any, str]] = Counter()
-    attributes = _Attributes(found)
-    for event, element in etree.iterwalk(root, events=("start", "end")):
-        if event == "end":
-            stack.pop()
-            text = element.tail if element is not root else None
-        else:
+def _read_elements(root: Any, row: int, signature: PageSignature) -> None:
+    # For each open element: its region, the kind of the text in it, and its row.
+    stack = [("", TEXT, row)]
+    unnamed: Counter[tuple[Any, str]] = Counter()
+    siblings: dict[tuple[int, str], int] = {}
+    for event, element in etree.iterwalk(root, events=("start", "end", "comment")):
+        if event == "start":
             tag = element.tag
-            region, kind = stack[-1]
+            region, kind, row = stack[-1]
             if tag not in _INLINE and len(region) < _LONGEST_REGION:
-                region = f"{region} > {_name_of(element, siblings)}"
+                region = f"{region} > {_name_of(element, unnamed)}"
             kind = LINK_TEXT if tag == "a" else SCRIPT if tag in ("script", "style") else kind
-            stack.append((region, kind))
-            attributes.read(element, tag, region)
+            sort, attributes = _sort_and_attributes(element, tag)
+            siblings[row, sort] = count = siblings.get((row, sort), 0) + 1
+            row = hash((row, sort, count))
+            stack.append((region, kind, row))
+            for name, value in attributes:
+                is_link = _LINK_ATTRIBUTES.get(tag) == name
+                signature.add(region, LINK if is_link else f"{sort}@{name}", row, value)
             text = element.text
+        else:
+            if event == "end":
+                stack.pop()
+            elif words := _WORD_WITH_DIGIT.sub("", element.text or "").split():
+                # Caches and profilers write times and ids into comments, so only words count.
+                signature.add(stack[-1][0], COMMENT, 0, " ".join(words))
+            text = element.tail if element is not root else None
         if text and not text.isspace():
-            found[stack[-1]].append(" ".join(text.split()))
-    for slot, values in found.items():
-        signature[Slot(*slot)] += values
+            signature.add(*stack[-1], " ".join(text.split()))
 
 
-class _Attributes:
-    """Records attributes, and the elements that lack them, so it shows which option is selected."""
-
-    def __init__(self, found: dict[tuple[str, str], list[str]]) -> None:
-        self._found = found
-        # How many elements of each sort a region has had, and which last added to each slot.
-        self._counts: dict[tuple[str, str], int] = {}
-        self._holders: dict[tuple[str, str], int] = {}
-
-    def read(self, element: Any, tag: str, region: str) -> None:
-        sort, items = tag, element.items()
-        if tag in ("input", "meta"):
-            field = element.get("name") or element.get("itemprop") or element.get("property") or ""
-            sort = f"{tag}[{_without_tokens(field)}]"
-            # The name is part of the kind, unless it was made up.
-            known = ("type", "name") if _without_tokens(field) == field else ("type",)
-            items = [item for item in items if item[0] not in known]
-        count = self._counts[region, sort] = self._counts.get((region, sort), 0) + 1
-        for name, value in items:
-            if _LINK_ATTRIBUTES.get(tag) == name:
-                self._found[region, LINK].append(value)
-                continue
-            slot = region, f"{sort}@{name}"
-            if name not in _ADDRESSES and (gap := count - 1 - self._holders.get(slot, 0)):
-                self._found[slot].append(f"{gap} without it")
-            self._holders[slot] = count
-            self._found[slot].append(value)
+def _sort_and_attributes(element: Any, tag: str) -> tuple[str, list[tuple[str, str]]]:
+    """A field's name is part of its sort, as in ``input[price]``, unless the name was made up."""
+    if tag not in ("input", "meta"):
+        return tag, element.items()
+    field = element.get("name") or element.get("itemprop") or element.get("property") or ""
+    known = ("type", "name") if _without_tokens(field) == field else ("type",)
+    return f"{tag}[{_without_tokens(field)}]", [one for one in element.items() if one[0] not in known]
 
 
 @lru_cache(maxsize=4096)

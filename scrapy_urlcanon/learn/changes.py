@@ -4,16 +4,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..url.display import is_secret
-from ..url.parts import InvalidURL, path_of, split_key
-from ..url.query import parameters
-from ..url.rewrites import Builtin, DropParam, SameSite
+from ..url.parts import join_key, path_of, split_key
+from ..url.query import parameters, with_facets_in_order
+from ..url.rewrites import Builtin, DropParam, Respelling, SameSite
 from ..url.rule import Rule
 from ..url.sites import address_of
 from .paths import path_rewrites
 from .shapes import may_quote, scopes_of
 
 #: URLs that differ in more ways than this tell nothing about any one of them.
-MAX_CHANGES = 4
+MAX_CHANGES = 8
 _MAX_CONDITIONS = 4
 
 
@@ -65,19 +65,25 @@ def changes_between(a: str, b: str) -> list[Change]:
     return changes if len(changes) <= MAX_CHANGES else [UNRELATED]
 
 
-def is_next_step(referer: str, url: str) -> bool:
-    """Whether a link only counts up, as from ``/list`` to ``/list?page=2`` or on to ``?page=3``."""
-    try:
-        changes = changes_between(referer, url)
-    except InvalidURL:  # A spider may put anything into the Referer header.
-        return False
-    values = changes[0].values if len(changes) == 1 else ()
-    is_higher = (len(referer), referer) < (len(url), url)
-    return is_higher and bool(values) and all(map(str.isdecimal, values))
-
-
 def guess(site: str, name: str) -> Change:
     return Change((("guess", name),), (Candidate(Rule(site, Builtin(name))),))
+
+
+def _respelling(site: str, a: str, b: str, name: str) -> list[Change]:
+    """The change between two URLs, if that respelling makes them equal."""
+    rewrite = Respelling(name)
+    if rewrite.apply(a) != rewrite.apply(b):
+        return []
+    return [Change((("respelling", name),), (Candidate(Rule(site, rewrite)),))]
+
+
+def loose_form(normalized_url: str) -> str:
+    """Equal for URLs that differ only by guesses and respellings, so that those find their pairs."""
+    head, query, fragment = split_key(normalized_url)
+    head = head.partition("://")[2].removeprefix("www.").lower().rstrip("/")
+    if "%2C" in query or "%5D" in query:
+        query = with_facets_in_order(query)
+    return join_key("://" + head.removesuffix(".html").removesuffix(".htm"), query, fragment)
 
 
 def _head_changes(a: str, b: str) -> list[Change]:
@@ -95,8 +101,13 @@ def _head_changes(a: str, b: str) -> list[Change]:
     files = [file for path in (path_a, path_b) if "." in (file := path.rpartition("/")[2])]
     index = [f"index-file:{file}" for file in files if len(files) == 1 and "*" not in file]
     names = ["nfc", "duplicate-slashes", *index, "trailing-slash"]
-    guesses = _guesses(short, f"http://h{path_a}", f"http://h{path_b}", names)
-    return changes + (guesses or [_path_change(short, path_a, path_b)])
+    urls = f"http://h{path_a}", f"http://h{path_b}"
+    return changes + (
+        _guesses(short, *urls, names)
+        or _respelling(short, *urls, "letter-case")
+        or _respelling(short, *urls, "html-extension")
+        or [_path_change(short, path_a, path_b)]
+    )
 
 
 def _guesses(site: str, a: str, b: str, names: list[str]) -> list[Change]:
@@ -145,8 +156,9 @@ def _query_changes(head: str, query_a: str, query_b: str) -> list[Change]:
     a, b = parameters(query_a), parameters(query_b)
     if a.keys() == b.keys() and ("&" in "".join([*a.values(), *b.values()]) or "%" in query_a):
         urls = f"http://h/?{query_a}", f"http://h/?{query_b}"
-        if guesses := _guesses(site, *urls, ["nfc", "repeated-pairs"]):
-            return guesses
+        guesses = _guesses(site, *urls, ["nfc", "repeated-pairs"])
+        if found := guesses or _respelling(site, *urls, "facet-order"):
+            return found
     names = sorted({name for name, _ in a.items() ^ b.items()})
     if not 0 < len(names) <= MAX_CHANGES:
         return [UNRELATED]

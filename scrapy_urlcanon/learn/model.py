@@ -1,4 +1,4 @@
-"""NewPageModel: how likely a URL is to give a page that the crawl doesn't have."""
+"""UrlModel: how likely a request is to turn out well, going by the parts of its URL."""
 
 import re
 from math import exp, log, sqrt
@@ -17,41 +17,44 @@ _LONGEST_PART = 60
 _PUNCTUATION = re.compile(r"[-_+,;]|%20|\.[a-z]{1,5}\Z")
 
 
-def features_of(sample: Sample, referer_was_new: bool) -> list[str]:
+def features_of(sample: Sample) -> list[str]:
     """The parts of a URL, and the little else that is known of it before it is fetched."""
     head, query, _ = split_key(sample.url)
     _, _, host, *segments = head.split("/")
-    shapes = [segment_shape(segment) for segment in segments[:_MAX_PARTS]]
-    parameters = split_query(query)[:_MAX_PARTS]
+    shapes = list(map(segment_shape, segments[:_MAX_PARTS]))
+    parameters = split_query(query)[:_MAX_PARTS] if query else []
     names = [name for name, _ in parameters]
-    pairs = list(map("=".join, parameters))
     kind = "/".join(shapes[:-1])
-    found = [f"{host} {kind}?{'&'.join(names)}"[:200], f"twin {sample.twin_label}"]
-    found.append(f"{kind}/{sorted(set(_PUNCTUATION.findall(segments[-1])))}"[:200])
+    found = [
+        f"{host} {kind}?{'&'.join(names)}"[:200],
+        f"twin {sample.twin_label}",
+        f"{kind}/{sorted(set(_PUNCTUATION.findall(segments[-1])))}"[:200],
+        f"streak {sample.streak.bit_length()}",
+    ]
     found += [f"{at}/{shape}"[:_LONGEST_PART] for at, shape in enumerate(shapes)]
-    found += [part[:_LONGEST_PART] for part in names + pairs]
-    return found if referer_was_new else [*found, "linked from a duplicate"]
+    found += [part[:_LONGEST_PART] for part in (*names, *map("=".join, parameters))]
+    return found
 
 
-class NewPageModel:
-    """A logistic model for one site, trained on each answer as it arrives.
+class UrlModel:
+    """A logistic model for one site and one question, trained on each answer as it arrives.
 
-    It starts from what the URL's neighbours suggest, and learns what they can't tell: say, that
-    every URL with ``action=edit`` gives the same login form.
+    It starts from ``doubt``, the chance of a "no" by other evidence, and learns what that can't
+    tell: say, that every URL with ``action=edit`` gives the same login form.
     """
 
     def __init__(self) -> None:
         #: For each feature, its weight and the sum of its squared errors.
         self._weights: dict[str, list[float]] = {}
 
-    def chance(self, features: list[str], twin_chance: float) -> float:
-        start = min(max(_PRIOR * (1 - twin_chance), 0.02), _PRIOR)
+    def chance(self, features: list[str], doubt: float = 0.0) -> float:
+        start = min(max(_PRIOR * (1 - doubt), 0.02), _PRIOR)
         weights = self._weights
         total = log(start / (1 - start)) + sum([weights[f][0] for f in features if f in weights])
         return 1 / (1 + exp(-min(max(total, -30), 30)))
 
-    def train(self, features: list[str], twin_chance: float, was_new: bool) -> None:
-        error = was_new - self.chance(features, twin_chance)
+    def train(self, features: list[str], is_yes: bool, doubt: float = 0.0) -> None:
+        error = is_yes - self.chance(features, doubt)
         for feature in features:
             if feature in self._weights or len(self._weights) < _MAX_WEIGHTS:
                 weight = self._weights.setdefault(feature, [0.0, 1.0])

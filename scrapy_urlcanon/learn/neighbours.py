@@ -36,7 +36,7 @@ class Neighbours:
         # Where the parameter is left out with any value, each value needs no count of its own.
         for label in change.labels[: 1 if change.labels[0] in self._ignored else None]:
             if label not in self._counts:
-                if not alike or label[0] == "guess" or len(self._counts) >= _MAX_LABELS:
+                if not alike or label[0] in ("guess", "respelling") or len(self._counts) >= _MAX_LABELS:
                     continue
                 self._counts[label] = [0, 0]
                 if label is change.labels[0]:
@@ -67,7 +67,7 @@ class Neighbours:
             self._file(key, sample)
 
     def add_aliases(self, sample: Sample) -> None:
-        for _, url in sample.aliases:
+        for url in sample.aliases.values():
             self._file(hash((sample.scope, "alias", url)), sample)
 
     def _file(self, key: int, sample: Sample) -> None:

@@ -13,10 +13,12 @@ from ..content.page import Page
 from ..content.words import is_token
 from ..url.parts import path_of, split_key
 from ..url.query import parameters
-from ..url.rewrites import DropParam, KnownAlias
+from ..url.rewrites import DropParam, SelfLink
 from ..url.rule import Rule
 from ..url.sites import address_of
 from .changes import UNRELATED, Candidate, Change, Label, changes_between, unless_linked
+from ..rules.evidence import SHORTLINK
+from .judge import Judge, Judgement
 from .neighbours import Neighbours
 from .sample import Sample
 from .shapes import scopes_of
@@ -39,27 +41,22 @@ class Finding(NamedTuple):
 
 
 class PairCounter:
-    """Counts one site's pairs, and collects the ``findings`` that follow from the counts.
+    """Counts one site's pairs, and gives the findings that follow from the counts.
 
     ``allows(rule, url)`` says whether the settings permit a rule.
     """
 
-    def __init__(self, comparer: Comparer, allows: Callable[[Rule, str], bool]) -> None:
+    def __init__(
+        self, comparer: Comparer, judge: Judge, allows: Callable[[Rule, str], bool]
+    ) -> None:
         self._comparer = comparer
+        self._judge = judge
         self._allows = allows
         self._proposed: dict[Label, set[Rule]] = {}
-        self.findings: list[Finding] = []
-        self.forget_counts()
-
-    def forget_counts(self) -> None:
         self.neighbours = Neighbours()
         self._tallies = Tallies()
         # Of the rules about one parameter or segment, only the first to fail is reported.
         self._rejected: set[Label] = set()
-
-    def take_findings(self) -> list[Finding]:
-        findings, self.findings = self.findings, []
-        return findings
 
     def changes(self, a: Sample, b: Sample) -> list[Change]:
         """The changes between two samples' URLs, with what their pages say of each other."""
@@ -67,10 +64,9 @@ class PairCounter:
         if not all(c.candidates and self._allows(c.candidates[0].rule, b.url) for c in changes):
             changes = []
         for page, other in ((a, b), (b, a)):
-            for relation, url in page.aliases:
-                if url == other.url and (relation == "shortlink" or not changes):
-                    rule = Rule(address_of(url), KnownAlias(relation))
-                    return [Change((("declared", relation),), (Candidate(rule),))]
+            if page.aliases.get(SHORTLINK.name) == other.url:
+                rule = Rule(address_of(other.url), SHORTLINK)
+                return [Change((("declared",),), (Candidate(rule),))]
         if len(changes) == 1 and changes[0].is_between_mirrors:
             return [_with_links(changes[0], a, b)]
         return changes or [UNRELATED]
@@ -78,72 +74,94 @@ class PairCounter:
     def chance_alike(self, changes: list[Change]) -> float:
         return prod(map(self._tallies.chance_alike, changes))
 
-    def may_be_noise(self, changes: list[Change]) -> bool:
-        """Whether at most one of the changes is in doubt. One token for another is not."""
-        doubted = [
-            change
-            for change in changes
-            if self._tallies.chance_alike(change) < TRUSTED
-            and not (change.values and all(map(is_token, change.values)))
-        ]
-        return UNRELATED not in changes and len(doubted) <= 1
+    def are_related(self, a: Sample, b: Sample) -> bool:
+        """Whether some rule that has no pair against it would make two URLs one."""
+        return all(map(self._tallies.is_open, self.changes(a, b)))
 
-    def is_at_stake(self, changes: list[Change]) -> bool:
-        """Whether two different pages with these changes would end a promising rule."""
-        is_likely = self.chance_alike(changes) >= TRUSTED
-        return is_likely and min(map(self._tallies.support, changes)) > 1
+    def count(self, a: Sample, b: Sample) -> list[Finding]:
+        """Equal pages clear every change between their URLs.
 
-    def count(self, a: Sample, b: Sample) -> None:
-        """Equal pages clear every change. Of different ones, only the least trusted is to blame."""
-        assert a.page and b.page
+        Different pages speak against a change only if they test it: it is the only one, or
+        confirmed rules ignore all the others.
+        """
         changes = self.changes(a, b)
-        alike = a.page.first_alike is b.page.first_alike
-        same = a.page.first is b.page.first
-        if not same and all(map(self._tallies.support, changes)):
-            # A rule is at stake, and two equal pages may have been grouped with different others.
-            same = self._comparer.compare(a.page, b.page).result is Result.SAME
-        if same and any(change.labels[0] in _MOVE_THE_BASE for change in changes):
-            same = a.page is b.page or self._comparer.links(a.page) == self._comparer.links(b.page)
-        is_clear = same or _differ_clearly(a.page, b.page)
-        if UNRELATED in changes or not (is_clear or alike):
-            return
-        suspect, *others = sorted(changes, key=self._trust) if len(changes) > 1 else changes
-        if alike or all(self._tallies.chance_alike(other) >= TRUSTED for other in others):
-            for change in changes if alike else [suspect]:
-                self.neighbours.count(change, alike)
-                self._tallies.count_look(change, alike)
-        if same:
+        if UNRELATED in changes:
+            return []
+        untested = [change for change in changes if not self._is_confirmed(change)]
+        tested = changes if len(changes) == 1 else untested if len(untested) == 1 else []
+        judgement = self._judged(a, b, changes, tested)
+        self._count_look(changes, judgement.is_alike)
+        findings = []
+        if judgement.result is Result.SAME:
             for change in changes:
-                self._confirm(change, a, b)
-        elif is_clear and all(map(self._tallies.support, others)):
-            self._contradict(suspect, a, b)
+                findings += self._confirm(change, a, b, judgement)
+        elif judgement.result is Result.DIFFERENT and tested:
+            findings += self._contradict(tested[0], a, b)
+        return findings
 
-    def _trust(self, change: Change) -> tuple[int, float]:
-        return self._tallies.support(change), self._tallies.chance_alike(change)
+    def count_link(self, parent: Sample, child: Sample) -> list[Finding]:
+        """Count whether a link gave the page that has it, as a forum post's link does."""
+        rule = self_link_rule(parent, child)
+        change = Change((("self link", str(rule)),), (Candidate(rule),))
+        if not self._allows(rule, child.url) or not self._tallies.is_open(change):
+            return []
+        judgement = self._judge.judge(parent, child)
+        if judgement.result is Result.SAME:
+            return self._confirm(change, parent, child, judgement)
+        return self._contradict(change, parent, child) if judgement.result is Result.DIFFERENT else []
 
-    def _confirm(self, change: Change, a: Sample, b: Sample) -> None:
+    def _judged(
+        self, a: Sample, b: Sample, changes: list[Change], tested: list[Change]
+    ) -> Judgement:
+        """Pages are parsed and compared only where a rule may still depend on the answer."""
         assert a.page and b.page
-        content: object = a.page.first.digest
+        judgement = self._judge.at_a_glance(a, b)
+        if judgement is None:
+            if a.content != b.content and not any(map(self._tallies.is_open, tested)):
+                return Judgement(Result.UNKNOWN, is_alike=a.page.first_alike is b.page.first_alike)
+            judgement = self._judge.judge(a, b)
+        moves_the_base = any(change.labels[0] in _MOVE_THE_BASE for change in changes)
+        if moves_the_base and judgement.result is Result.SAME and a.page is not b.page:
+            links = self._comparer.links
+            if links(a.page) != links(b.page):
+                return Judgement(Result.DIFFERENT, "their links", is_alike=True)
+        return judgement
+
+    def _is_confirmed(self, change: Change) -> bool:
+        proposed = self._proposed.get(change.labels[0], ())
+        return any(candidate.rule in proposed for candidate in change.candidates)
+
+    def _count_look(self, changes: list[Change], is_alike: bool) -> None:
+        """These counts only decide the order of requests, so a likely cause takes the blame."""
+        if not is_alike and len(changes) > 1:
+            suspect, *others = sorted(changes, key=self._tallies.chance_alike)
+            changes = [suspect] * (self._tallies.chance_alike(others[0]) >= TRUSTED)
+        for change in changes:
+            self.neighbours.count(change, is_alike)
+            self._tallies.count_look(change, is_alike)
+
+    def _confirm(self, change: Change, a: Sample, b: Sample, by: Judgement) -> list[Finding]:
+        assert a.page and b.page
+        content: object = a.content
         if _leads_back_from_login(change, b):
             content = content, b.url
-        is_proposed = False
-        for candidate, tally in self._tallies.of(change):
-            if tally.count_same(candidate, change, content, (a, b)):
-                tally.carried_to.update(self._carried_to(candidate.rule, a.page, b.page))
-            if not is_proposed and self._tallies.is_proven(candidate, tally):
-                is_proposed = self._propose(change, candidate.rule, tally)
-        self._review_proposed(change)
-
-    def _propose(self, change: Change, rule: Rule, tally: Tally) -> bool:
         proposed = self._proposed.setdefault(change.labels[0], set())
-        if rule not in proposed and not self._tallies.objection(rule):
-            proposed.add(rule)
-            self.findings.append(Finding(rule, tally))
-        return rule in proposed
+        findings, has_rule = [], False
+        for candidate, tally in self._tallies.of(change):
+            rule = candidate.rule
+            if tally.count_same(candidate, change, content, (a, b)):
+                tally.carried_to.update(self._carried_to(rule, a.page, b.page))
+                tally.rests_on_items |= by.rests_on_items
+            if not has_rule and self._tallies.is_proven(candidate, tally):
+                if rule not in proposed and not self._tallies.objection(rule):
+                    proposed.add(rule)
+                    findings.append(Finding(rule, tally))
+                has_rule = rule in proposed
+        return findings + self._review_proposed(change)
 
-    def _contradict(self, change: Change, a: Sample, b: Sample) -> None:
+    def _contradict(self, change: Change, a: Sample, b: Sample) -> list[Finding]:
         self._tallies.note_mattered(change)
-        label = change.labels[0]
+        label, findings = change.labels[0], []
         for candidate, tally in self._tallies.of(change):
             tally.different += 1
             if tally.counter_example is None:
@@ -152,15 +170,16 @@ class PairCounter:
                 is_promising &= is_as_wide_as_evidence(candidate, tally)
                 if change.is_guess or (is_promising and label not in self._rejected):
                     self._rejected.add(label)
-                    self.findings.append(Finding(candidate.rule, tally, (a, b)))
-        self._review_proposed(change)
+                    findings.append(Finding(candidate.rule, tally, (a, b)))
+        return findings + self._review_proposed(change)
 
-    def _review_proposed(self, change: Change) -> None:
-        proposed = self._proposed.get(change.labels[0], set())
+    def _review_proposed(self, change: Change) -> list[Finding]:
+        proposed, findings = self._proposed.get(change.labels[0], set()), []
         for rule in list(proposed):
             if objection := self._tallies.objection(rule):
                 proposed.remove(rule)
-                self.findings.append(Finding(rule, self._tallies.get(rule), objection))
+                findings.append(Finding(rule, self._tallies.get(rule), objection))
+        return findings
 
     def _carried_to(self, rule: Rule, a: Page, b: Page) -> list[str]:
         """The scopes of the paths to which two equal pages pass a parameter on."""
@@ -176,10 +195,8 @@ class PairCounter:
         return [scope for head in heads for scope, _ in scopes_of(path_of(head))[-2:][:1]]
 
 
-def _differ_clearly(a: Page, b: Page) -> bool:
-    """Whether two pages that weren't found to be the same could be compared at all."""
-    has_bodies = all(page.has_body or not page.is_parsable for page in (a, b))
-    return (a.heading != b.heading or has_bodies) and not (a.is_unclear or b.is_unclear)
+def self_link_rule(parent: Sample, child: Sample) -> Rule:
+    return Rule(address_of(child.url), SelfLink(child.pattern, parent.pattern))
 
 
 def _with_links(change: Change, a: Sample, b: Sample) -> Change:

@@ -1,32 +1,66 @@
-"""Sample: one request that the learner has been told of."""
+"""Sample: the learner's record of one request."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
 
 from ..content.page import Page
+from .shapes import pattern_of
+
+
+class Gain(Enum):
+    """What a response has added to the crawl."""
+
+    #: A new item, or enough new text, or a link that has led to either.
+    NEW = "new"
+    #: Another page than all before it, with next to nothing new on it.
+    THIN = "thin"
+    #: A page that the callback has had, or no page at all.
+    NOTHING = "nothing"
 
 
 @dataclass(slots=True, eq=False)
 class Sample:
+    """The engine makes it. After that, only its SiteLearner changes it."""
+
     #: Normalized by the sure rules.
     url: str
-    #: Normalized by the guesses too, where they are allowed.
+    #: Equal for URLs that differ only by guesses.
     loose_url: str
-    #: What else must be equal for two requests to be one: method, body, callback and cookie jar.
+    #: What else must be equal for two requests to be one. See ``Visit.scope``.
     scope: str
+    #: The URL of the page that led to it, and how many pages in a row before it added nothing new.
     referer: str = ""
+    streak: int = 0
     #: The depth at which its page counts as fetched, where there is a depth limit.
     depth: int = 0
+    #: Where it has waited, if it was postponed.
+    topic: str = ""
+    #: Before it went out: the chance that a neighbour had its page, and in what they differed.
+    twin_chance: float = 0.0
+    twin_label: str = ""
     #: Its place among the site's samples, from 1. It is 0 until the request goes out.
     number: int = 0
+
     #: The page that it gave, directly or by a redirect.
     page: Page | None = None
     is_redirect: bool = False
-    #: Whether it gave a page that the crawl didn't have. None while it is under way.
-    was_new: bool | None = None
-    #: The relations, such as "shortlink", by which its page names other URLs for itself.
-    aliases: tuple[tuple[str, str], ...] = ()
+    #: The other URLs that its page names for itself, by their relations such as "shortlink".
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    #: See ``Items.digest`` and ``template_of``.
+    items: int = 0
+    item_template: int = 0
+    #: None while it is under way.
+    gain: Gain | None = None
+    #: Equal for the samples of one page and of its near-duplicates.
+    content: int = 0
+    #: How many of its page's links have given that same page again.
+    links_to_itself: int = 0
     #: The numbers of the earlier samples with which it has been counted as a pair.
     paired: tuple[int, ...] = ()
-    #: When it went out: the chance that a neighbour had its page, and in what they differed.
-    twin_chance: float = 0.0
-    twin_label: str = ""
+    _pattern: str = ""
+
+    @property
+    def pattern(self) -> str:
+        self._pattern = self._pattern or pattern_of(self.url)
+        return self._pattern

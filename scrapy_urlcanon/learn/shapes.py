@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from ..content.words import is_token
 from ..url.display import is_secret, redact
+from ..url.parts import path_of, split_key
+from ..url.query import parameters
 
 _DIGITS = re.compile(r"[0-9]+")
 _NUMBERED = re.compile(r"([A-Za-z_-]{0,12})[0-9]+(\.[A-Za-z]{1,5})?")
@@ -12,17 +14,27 @@ _PLAIN_VALUE = re.compile(r"[A-Za-z_-]{0,24}|[0-9]{1,4}")
 _MAX_FOLDERS = 3
 
 
+@lru_cache(maxsize=4096)
 def segment_shape(segment: str) -> str:
     """``p12.html`` gives ``p*.html``, ``red-lamp_12`` gives ``*``, and ``about`` stays."""
     if not _DIGITS.search(segment):
-        return "*" if "*" in segment or "=" in segment or is_token(segment) else segment
-    numbered = _NUMBERED.fullmatch(segment)
+        is_word = "*" not in segment and "=" not in segment and not is_token(segment)
+        return segment if is_word and (len(segment) < 16 or redact(segment) == segment) else "*"
+    numbered = None if is_token(segment) and not segment.isdigit() else _NUMBERED.fullmatch(segment)
     return f"{numbered[1]}*{numbered[2] or ''}" if numbered else "*"
 
 
 def path_shape(path: str) -> str:
     """A pattern for a path and those that differ from it in their ids: ``/item/*/view``."""
     return "/".join(map(segment_shape, path.split("/")))
+
+
+def pattern_of(url: str) -> str:
+    """A URL's path shape and the names of its parameters, such as ``/calendar/*?month&year``."""
+    head, query, _ = split_key(url)
+    names = sorted({name if len(name) < 30 else "*" for name in parameters(query)}) if query else ()
+    pattern = path_shape(path_of(head)[:300])
+    return f"{pattern}?{'&'.join(map(segment_shape, names))}"[:400] if names else pattern
 
 
 def value_shape(value: str) -> str:
@@ -45,6 +57,10 @@ def scopes_of(path: str) -> tuple[tuple[str, str], ...]:
     return _scopes_of(path) if len(path) < 500 else ()
 
 
+def _may_be_key(segment: str) -> bool:
+    return is_token(segment) and not segment.isdigit()
+
+
 @lru_cache(maxsize=1024)
 def _scopes_of(path: str) -> tuple[tuple[str, str], ...]:
     shape = path_shape(path)
@@ -53,6 +69,6 @@ def _scopes_of(path: str) -> tuple[tuple[str, str], ...]:
     scopes = {"/".join([*folders[: at + 1], "*"]): children[at] for at in range(len(folders))}
     if shape != "/*":
         scopes[shape] = path
-    if redact(path) == path and "*" not in path:
+    if redact(path) == path and "*" not in path and not any(map(_may_be_key, path.split("/"))):
         scopes[path] = path
     return tuple(scopes.items())

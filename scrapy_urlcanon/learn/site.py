@@ -1,213 +1,225 @@
 """SiteLearner: learns from the pages of one registered domain."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from ..content.compare import Comparer, Result
+from ..content.items import Items
 from ..content.page import Page
 from ..url.rule import Rule
-from .model import NewPageModel, features_of
-from .pairs import TRUSTED, PairCounter
-from .sample import Sample
+from .forecast import Forecaster
+from .gains import Gains, with_items
+from .judge import Judge
+from .pairs import TRUSTED, Finding, PairCounter
+from .sample import Gain, Sample
 
 #: How many of a site's latest requests are kept to compare new ones with.
 MAX_SAMPLES = 10_000
-# Noise that is found after this many requests holds for later pairs alone.
-_MAX_RECOUNTED = 1000
-_MAX_REGROUPED = 32
 _FIRST_TRAINING = 500
 
 
-class Forecast(NamedTuple):
-    #: How likely the request is to give a new page.
-    chance: float
-    #: Whether built-in guesses alone relate it to a fetched URL.
-    by_guess: bool = False
-    #: How many fetched URLs probably gave its page.
-    twins: int = 0
+class Lesson(NamedTuple):
+    """What follows from one response."""
 
-
-class Twin(NamedTuple):
-    """An earlier page that a new one may be."""
-
-    page: Page
-    #: Names the changes between the two URLs.
-    kind: str
-    #: Whether a promising rule ends if the two differ.
-    is_decisive: bool
-
-
-_SURELY_NEW = Forecast(1.0)
+    findings: list[Finding]
+    #: The thin page that has led to it, where it is new.
+    credited: Sample | None = None
+    #: An earlier sample with the same page, although no rule could make their URLs one.
+    unrelated_twin: Sample | None = None
 
 
 class SiteLearner:
     """Keeps a site's samples, pairs each answer with those of similar URLs, and forecasts.
 
-    The model is trained only once the site has had a duplicate, so that other sites cost next to
-    nothing. ``allows(rule, url)`` says whether the settings permit a rule.
+    ``allows(rule, url)`` says whether the settings permit a rule. With ``is_on`` false, it weighs
+    the built-in guesses and nothing else.
     """
 
     def __init__(
-        self, comparer: Comparer, allows: Callable[[Rule, str], bool], trains_model: bool
+        self, comparer: Comparer, judge: Judge, allows: Callable[[Rule, str], bool], is_on: bool
     ) -> None:
-        self._comparer = comparer
-        self._trains_model = trains_model
-        self.pairs = PairCounter(comparer, allows)
+        self._judge = judge
+        self._is_on = is_on
+        self._pairs = PairCounter(comparer, judge, allows)
+        self._gains = Gains()
+        self._forecaster = Forecaster()
         self.samples: deque[Sample] = deque()
         self._by_url: dict[tuple[str, str], Sample] = {}
-        self._model: NewPageModel | None = None
-        self._duplicate_urls: set[int] = set()
+        #: By the URL as it was requested, less its fragment. That is how a link names its page.
+        self._by_referer: dict[str, Sample] = {}
         #: For each URL under way, the samples that redirected to it.
         self._redirects: dict[tuple[str, str], list[Sample]] = {}
         self._count = self._indexed_at = 0
+        self._has_self_links = False
 
-    def neighbours(self, sample: Sample) -> list[Sample]:
-        return self.pairs.neighbours.of(sample)
+    def find(self, scope: str, url: str) -> Sample | None:
+        return self._by_url.get((scope, url))
 
-    def forecast(self, sample: Sample) -> Forecast:
-        """Also notes in the sample what its neighbours suggest, for the model to train on."""
-        neighbours = self.neighbours(sample)
-        if not neighbours and self._model is None:
-            return _SURELY_NEW
-        twins, by_guess = 0, False
-        for other in neighbours:
-            changes = self.pairs.changes(other, sample)
-            chance = self.pairs.chance_alike(changes) if other.url != sample.url else TRUSTED
+    def parent(self, sample: Sample) -> Sample | None:
+        """The sample whose page led to this one."""
+        return self._by_referer.get(sample.referer)
+
+    def likely_twins(self, sample: Sample, canonical: str | None) -> list[Page]:
+        others = [self.find(sample.scope, canonical or ""), *self._pairs.neighbours.of(sample)]
+        return [other.page for other in others if other and other.page]
+
+    # Before a request goes out.
+
+    def level(self, sample: Sample) -> int:
+        """How far to postpone a request. It notes in the sample what its neighbours suggest."""
+        if not self._gains.knows_scope(sample.scope):
+            return 0
+        twins = 0
+        for other in self._pairs.neighbours.of(sample):
+            changes = self._pairs.changes(other, sample)
+            chance = self._pairs.chance_alike(changes) if other.url != sample.url else TRUSTED
             twins += chance > 0.5
-            by_guess |= chance > 0.5 and all(change.is_guess for change in changes)
             if chance > sample.twin_chance:
                 sample.twin_chance = chance
                 sample.twin_label = " ".join([str(change.labels[0]) for change in changes])
-        if self._model is None:
-            return Forecast(1 - sample.twin_chance, by_guess, twins)
-        chance = self._model.chance(self._features(sample), sample.twin_chance)
-        return Forecast(chance, by_guess, twins)
+        if self._has_self_links and (parent := self.parent(sample)) and parent.links_to_itself:
+            twins += 1 + parent.links_to_itself
+        return self._forecaster.level(sample, twins)
 
-    def _features(self, sample: Sample) -> list[str]:
-        return features_of(sample, hash(sample.referer) not in self._duplicate_urls)
-
-    def likeliest_twin(self, sample: Sample, pages: list[Page], heading: int) -> Twin | None:
-        """Of its neighbours and ``pages``, the one most likely to be the sample's own page."""
-        others = [self._by_url.get((sample.scope, page.page_url)) for page in pages]
-        found = [
-            (other.page, changes)
-            for other in [*self.neighbours(sample)[::-1], *others[::-1]]
-            if other and other.page and other.page.heading == heading
-            if self.pairs.may_be_noise(changes := self.pairs.changes(other, sample))
-        ]
-        if not found:
-            return None
-        page, changes = max(found, key=lambda one: self.pairs.chance_alike(one[1]))
-        kind = str([change.labels[0] for change in changes])
-        return Twin(page, kind, self.pairs.is_at_stake(changes))
+    def level_of_its_like(self, sample: Sample) -> int:
+        """The level that a request like one that has ended would get now."""
+        return self._forecaster.level(sample, twins=0)
 
     def sent(self, sample: Sample) -> None:
         self._count += 1
         sample.number = self._count
         self.samples.append(sample)
         self._by_url[sample.scope, sample.url] = sample
-        self.pairs.neighbours.add(sample)
+        self._pairs.neighbours.add(sample)
         if len(self.samples) > MAX_SAMPLES:
             self._forget(MAX_SAMPLES // 2)
 
     def _forget(self, count: int) -> None:
-        for _ in range(count):
-            self.samples.popleft()
-        self._by_url = {(sample.scope, sample.url): sample for sample in self.samples}
-        self._duplicate_urls.clear()
+        oldest = [self.samples.popleft() for _ in range(count)][-1].number
+        self._by_url = {key: one for key, one in self._by_url.items() if one.number > oldest}
+        self._by_referer = {k: one for k, one in self._by_referer.items() if one.number > oldest}
         self._redirects.clear()
         self._index()
 
-    def answered(self, sample: Sample, page: Page | None, was_new: bool) -> None:
-        """``page`` is None for a failure."""
-        sample.page, sample.was_new = page, was_new
-        if sample.aliases:
-            self.pairs.neighbours.add_aliases(sample)
-        if page:
-            if not was_new and not sample.is_redirect:
-                self._duplicate_urls.add(hash(page.url.partition("#")[0]))
-            self._pair_up(sample)
-        if self._model or not was_new:
-            self._train(sample)
-        for source in self._redirects.pop((sample.scope, sample.url), ()):
-            self.answered(source, page, was_new and source.was_new is None)
-        # Indexing anew takes time in proportion to the samples, so it waits for enough new ones.
-        is_time = 8 * (self._count - self._indexed_at) >= len(self.samples)
-        if self.pairs.neighbours.is_stale and is_time:
-            self._pair_up_all()
+    # When it has been answered.
 
-    def redirected(self, sample: Sample, url: str, is_followed: bool) -> None:
+    def read(self, receiver: str, sample: Sample, page: Page, aliases: Mapping[str, str]) -> Gain:
+        """Take a sample's page, and give what that seems to add. Its callback has yet to run."""
+        sample.page, sample.aliases, sample.content = page, aliases, page.first.digest
+        self._by_referer[page.url.partition("#")[0]] = sample
+        return self._gains.of_page(receiver, sample, page)
+
+    def ended(self, sample: Sample, of_page: Gain, items: Items, giver: Sample | None) -> Lesson:
+        """Take what the callback gave. ``giver`` is an earlier sample that gave one of its items."""
+        sample.items, parent = items.digest, self.parent(sample)
+        gain = with_items(of_page, items, sample, parent)
+        twin = self._twin(sample, giver) if sample.page else None
+        if twin:
+            sample.content = twin.content
+            gain = gain if items.new else Gain.NOTHING
+        findings = self._settle(sample, gain, twin)
+        if parent and parent.gain and sample.page and parent.scope == sample.scope:
+            findings += self._count_link(parent, sample)
+        is_unrelated = twin and twin.url != sample.url and not self._are_related(twin, sample)
+        credited = self._credit(parent) if gain is Gain.NEW else None
+        return Lesson(findings, credited, twin if is_unrelated else None)
+
+    def redirected(self, sample: Sample, url: str, is_followed: bool) -> list[Finding]:
         """``is_followed`` is False where the crawl has already asked for ``url``."""
         sample.is_redirect = True
-        target = self._by_url.get((sample.scope, url))
-        if target and target is not sample and target.was_new is not None:
-            self.answered(sample, target.page, was_new=False)
-        elif url != sample.url:
-            if not is_followed:
-                self.answered(sample, None, was_new=False)
+        target = self.find(sample.scope, url)
+        if target and target is not sample and target.gain:
+            return self._settle_redirect(sample, target, Gain.NOTHING)
+        if url != sample.url:
             self._redirects.setdefault((sample.scope, url), []).append(sample)
+            if not is_followed:
+                return self._settle(sample, Gain.NOTHING, None)
+        return []
 
-    def _train(self, sample: Sample) -> None:
-        untrained = [sample]
-        if self._model is None:
-            if not sample.page or not self._trains_model:
-                return
-            self._model, untrained = NewPageModel(), list(self.samples)[-_FIRST_TRAINING:]
-        for one in untrained:
-            if one.was_new is not None:
-                self._model.train(self._features(one), one.twin_chance, one.was_new)
-
-    def _pair_up(self, sample: Sample) -> None:
+    def _twin(self, sample: Sample, giver: Sample | None) -> Sample | None:
+        """The earlier sample of which this one is a duplicate or a near-duplicate."""
         assert sample.page
-        others = self.neighbours(sample)
-        own = sample.page if sample.is_redirect else None
-        for first in (own, sample.page.original, sample.page.look_alike):
-            if first and (other := self._by_url.get((sample.scope, first.page_url))):
-                others.append(other)
-        for other in others:
-            early, late = (other, sample) if other.number < sample.number else (sample, other)
-            if other.page and other.url != sample.url and early.number not in late.paired:
-                late.paired += (early.number,)
-                self.pairs.count(early, late)
+        first = sample.page.original or sample.page.look_alike
+        if not (first or giver or sample.aliases):
+            return None
+        urls = (first and first.page_url), sample.aliases.get("canonical")
+        for other in dict.fromkeys([*(self.find(sample.scope, url or "") for url in urls), giver]):
+            is_ready = other and other.page and other.gain and other.scope == sample.scope
+            if other and is_ready and self._judge.judge(other, sample).result is Result.SAME:
+                return other
+        return None
 
-    def _pair_up_all(self) -> None:
-        self._index()
-        for sample in self.samples:
-            if sample.page:
-                self._pair_up(sample)
+    def _are_related(self, twin: Sample, sample: Sample) -> bool:
+        declared = {*twin.aliases.values(), twin.url} & {*sample.aliases.values(), sample.url}
+        return bool(declared) or self._pairs.are_related(twin, sample)
+
+    def _settle(self, sample: Sample, gain: Gain, twin: Sample | None) -> list[Finding]:
+        sample.gain = gain
+        if sample.aliases:
+            self._pairs.neighbours.add_aliases(sample)
+        findings = self._pair_up(sample, twin) if sample.page else []
+        if self._is_on:
+            self._forecaster.take(sample, self._latest())
+        for source in self._redirects.pop((sample.scope, sample.url), ()):
+            findings += self._settle_redirect(source, sample, source.gain or gain)
+        # Indexing anew takes time in proportion to the samples, so it waits for enough new ones.
+        is_time = 8 * (self._count - self._indexed_at) >= len(self.samples)
+        if self._pairs.neighbours.is_stale and is_time:
+            self._index()
+            for one in self.samples:
+                findings += self._pair_up(one, None) if one.page and one.gain else []
+        return findings
+
+    def _latest(self) -> Iterator[Sample]:
+        yield from islice(self.samples, max(len(self.samples) - _FIRST_TRAINING, 0), None)
+
+    def _settle_redirect(self, source: Sample, target: Sample, gain: Gain) -> list[Finding]:
+        source.page, source.items, source.content = target.page, target.items, target.content
+        findings = self._settle(source, gain, target if target.page else None)
+        if (parent := self.parent(source)) and parent.gain and source.page:
+            findings += self._count_link(parent, source)
+        return findings
+
+    def _pair_up(self, sample: Sample, twin: Sample | None) -> list[Finding]:
+        assert sample.page
+        others, findings = self._pairs.neighbours.of(sample), []
+        alike = sample.page.look_alike and self.find(sample.scope, sample.page.look_alike.page_url)
+        for other in (*others, twin, alike):
+            if other and other.page and other.gain and other.url != sample.url:
+                early, late = (other, sample) if other.number < sample.number else (sample, other)
+                if early.number not in late.paired:
+                    late.paired += (early.number,)
+                    findings += self._pairs.count(early, late)
+        return findings
+
+    def _count_link(self, parent: Sample, sample: Sample) -> list[Finding]:
+        """Links are counted from the site's first one that gave its own page, earlier ones too."""
+        is_own_page = parent.content == sample.content and parent.url != sample.url
+        parent.links_to_itself += is_own_page
+        if not self._has_self_links and not is_own_page:
+            return []
+        samples = [sample] if self._has_self_links else list(self.samples)
+        self._has_self_links, findings = True, []
+        for child in samples:
+            source = self.parent(child)
+            if source and source.gain and child.gain and child.page and source.url != child.url:
+                findings += self._pairs.count_link(source, child)
+        return findings
+
+    def _credit(self, parent: Sample | None) -> Sample | None:
+        """A list that leads to new content is not thin."""
+        if parent is None or parent.gain is not Gain.THIN:
+            return None
+        parent.gain = Gain.NEW
+        self._forecaster.correct(parent)
+        return parent
 
     def _index(self) -> None:
         self._indexed_at = self._count
-        neighbours = self.pairs.neighbours
+        neighbours = self._pairs.neighbours
         neighbours.clear()
         for sample in self.samples:
             neighbours.add(sample)
             neighbours.add_aliases(sample)
-
-    def count_anew(self) -> None:
-        """Compare and count all pairs again, since more of the site has turned out to be noise."""
-        if self._count > _MAX_RECOUNTED:
-            return
-        self.pairs.forget_counts()
-        self._model = None
-        by_heading: dict[int, list[Page]] = {}
-        for sample in self.samples:
-            sample.paired = ()
-            if sample.page and not sample.is_redirect:
-                originals = by_heading.setdefault(self._comparer.heading(sample.page), [])
-                self._regroup(sample.page, originals)
-                sample.was_new = sample.page.look_alike is None
-        for _ in range(2):  # The first round shows which parts of a URL to hide in the second.
-            self._pair_up_all()
-
-    def _regroup(self, page: Page, originals: list[Page]) -> None:
-        if page.original is None:
-            text = self._comparer.text_digest
-            alike = [other for other in originals[-_MAX_REGROUPED:] if text(other) == text(page)]
-            same = (p for p in alike if self._comparer.compare(p, page).result is Result.SAME)
-            page.original = next(same, None)
-            page.look_alike = page.look_alike or next(iter(alike), None)
-            originals += [page] * (page.original is None)
-        page.original = page.original and page.original.first
-        page.look_alike = page.look_alike and page.look_alike.first_alike

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ..rules.evidence import CANONICAL, SHORTLINK
+from ..rules.evidence import SHORTLINK
 from ..store.recent import Recent
 from ..url.rewrites import Builtin, DropParam, SamePath
 from ..url.rule import Rule
@@ -38,6 +38,8 @@ class Tally:
     #: The paths to which those pages passed the parameter on in their links.
     carried_to: set[str] = field(default_factory=set)
     counter_example: SamplePair | None = None
+    #: Whether any of those pages were the same only by the spider's items.
+    rests_on_items: bool = False
 
     def count_same(
         self, candidate: Candidate, change: Change, content: object, pair: SamplePair
@@ -48,11 +50,14 @@ class Tally:
             return False
         if len(self.instances) < SPREAD and candidate.instance is not None:
             self.instances.add(candidate.instance)
-        if len(self.values) < SPREAD:
+        if len(self.values) < RULE_CONFIRMATIONS:
             self.values.update(change.values)
         if len(self.pages) >= RULE_CONFIRMATIONS or not candidate.can_confirm:
             return False
         return self.pages.setdefault(content, pair) is pair
+
+
+_NO_PAIRS = Tally()
 
 
 class Tallies:
@@ -64,7 +69,7 @@ class Tallies:
         self._mattered: Recent[tuple[str, str], set[str]] = Recent(_MAX_TALLIES)
 
     def get(self, rule: Rule) -> Tally:
-        return self._tallies.get(rule) or Tally()
+        return self._tallies.get(rule) or _NO_PAIRS
 
     def of(self, change: Change) -> Iterator[tuple[Candidate, Tally]]:
         for candidate in change.candidates:
@@ -95,17 +100,9 @@ class Tallies:
                 chance = (tally.alike + chance) / (tally.alike + tally.unlike + 1)
         return chance
 
-    def support(self, change: Change) -> int:
-        """How many pairs stand behind the best rule that would ignore a change, with none against."""
-        tallies = ((candidate, self.get(candidate.rule)) for candidate in change.candidates)
-        return max(
-            (
-                tally.same
-                for candidate, tally in tallies
-                if not tally.counter_example and _has_enough_values(candidate, tally)
-            ),
-            default=0,
-        )
+    def is_open(self, change: Change) -> bool:
+        """Whether any rule that would ignore a change has no pair against it."""
+        return any(not self.get(one.rule).counter_example for one in change.candidates)
 
     def note_mattered(self, change: Change) -> None:
         """Note where a parameter changed a page: on that path's shape, and in its folder."""
@@ -123,10 +120,10 @@ class Tallies:
         rewrite = candidate.rule.rewrite
         if tally.counter_example:
             return False
-        if isinstance(rewrite, Builtin):
-            # A short link is the site's own word, which one pair shows to be reliable.
-            needed = 1 if rewrite == SHORTLINK else GUESS_CONFIRMATIONS
-            return len(tally.pages) >= needed and rewrite != CANONICAL
+        if rewrite == SHORTLINK:  # That is the site's own word, which one pair shows to be reliable.
+            return bool(tally.pages)
+        if type(rewrite) is Builtin:
+            return len(tally.pages) >= GUESS_CONFIRMATIONS
         return len(tally.pages) >= RULE_CONFIRMATIONS and is_as_wide_as_evidence(candidate, tally)
 
     def objection(self, rule: Rule) -> SamplePair | None:
@@ -169,5 +166,8 @@ def _has_enough_values(candidate: Candidate, tally: Tally) -> bool:
         # No rule may quote a value such as a token, so there one has to do.
         is_unquotable = not all(may_quote(rewrite.name, value) for value in tally.values)
         return rewrite.value is not None or len(tally.values) > 1 or is_unquotable
-    is_for_any_value = isinstance(rewrite, SamePath) and candidate.instance is None
-    return not is_for_any_value or len(tally.values) >= SPREAD
+    if not isinstance(rewrite, SamePath) or candidate.instance is not None:
+        return True
+    # Each page has a slug of its own. A few words beside many ids are a choice, such as an order.
+    is_slug = "{slug}" in rewrite.match and "{rest:path}" not in rewrite.match
+    return len(tally.values) >= (RULE_CONFIRMATIONS if is_slug else SPREAD)

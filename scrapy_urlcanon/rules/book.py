@@ -7,7 +7,7 @@ from typing import Any
 
 from ..store.store import MAX_NOTE
 from ..url.options import matcher
-from ..url.rewrites import Builtin, DropParam, Keeps, KnownAlias, SamePath, SameSite
+from ..url.rewrites import Builtin, DropParam, Keeps, KnownAlias, Respelling, SamePath, SameSite, SelfLink
 from ..url.rule import Rule
 from ..url.ruleset import RuleSet
 from ..url.sites import domain_of
@@ -19,7 +19,7 @@ MAX_RULES_PER_DOMAIN = 1000
 #: The number for "no rule", beside those that ``RuleBook.number`` gives.
 NO_RULE = 1
 
-_REWRITES = {cls.__name__: cls for cls in (Builtin, DropParam, KnownAlias, SamePath, SameSite)}
+_REWRITES = {cls.__name__: cls for cls in (Builtin, DropParam, KnownAlias, Respelling, SamePath, SameSite, SelfLink)}
 
 
 def domain_of_rule(rule: Rule) -> str:
@@ -119,13 +119,6 @@ class RuleBook:
             self._set_status(evidence, Status.REFUTED)
             self._tell(evidence)
 
-    def reopen(self, domain: str) -> None:
-        """Give the rules that were refuted before they were ever in force another chance."""
-        for evidence in self.on_domain(domain):
-            is_inferred = evidence.source in (Source.GUESS, Source.LEARNED)
-            if is_inferred and evidence.status is Status.REFUTED and not evidence.was_in_force:
-                del self._domains[domain].evidence[evidence.rule]
-
     def load(self, rule: Rule, is_on: bool, is_pinned: bool) -> None:
         """Take a rule of the rules file, which every worker and every run reads for itself."""
         evidence = self.evidence(rule, Source.FILE)
@@ -140,7 +133,6 @@ class RuleBook:
             return
         number = self.number(evidence)
         if status is Status.CONFIRMED:
-            evidence.was_in_force = True
             domain.in_force.setdefault(number, []).append(evidence)
             self._put_in(evidence.rule)
         elif before is Status.CONFIRMED:
@@ -162,6 +154,10 @@ class RuleBook:
             (domain in domains and domains[domain].in_force)
             or ("*" in domains and domains["*"].in_force)
         )
+
+    def in_force(self, rule: Rule) -> Evidence | None:
+        evidence = self.get(rule)
+        return evidence if evidence and evidence.status is Status.CONFIRMED else None
 
     def reduce(self, url: str) -> tuple[str, list[Evidence]]:
         """A URL after the inferred rules in force, and the evidence of those that changed it."""
@@ -206,8 +202,8 @@ class RuleBook:
             return  # The user has since taken it out of the file.
         evidence = self.evidence(rule, Source(source))
         if evidence.status not in (Status.REFUTED, status) and not evidence.is_pinned:
-            for name in _SHARED:
-                setattr(evidence, name, _tuples(details[name]))
+            for name, value in details.items():
+                setattr(evidence, name, _tuples(value))
             evidence.confirming = list(evidence.confirming)
             self._set_status(evidence, Status(status))
 
@@ -221,7 +217,7 @@ class RuleBook:
         )
 
 
-_SHARED = ("confirmations", "confirming", "refuting", "differed", "is_carried")
+_SHARED = ("confirmations", "confirming", "refuting", "differed", "is_carried", "rests_on_items")
 
 
 def _tuples(value: Any) -> Any:

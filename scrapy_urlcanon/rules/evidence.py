@@ -11,7 +11,7 @@ from ..url.rule import Rule
 Pair = tuple[str, str]
 _EXAMPLES = 3
 
-SHORTLINK, CANONICAL, REMEMBERED = map(KnownAlias, ("shortlink", "canonical", "remembered"))
+SHORTLINK, REMEMBERED = KnownAlias("shortlink"), KnownAlias("remembered")
 
 
 class Source(StrEnum):
@@ -41,7 +41,6 @@ class Evidence:
     rule: Rule
     source: Source
     status: Status = Status.OPEN
-    was_in_force: bool = False
     #: A pinned rule is never checked or refuted.
     is_pinned: bool = False
     #: How many pairs of URLs that the rule merges gave the same page, and the first few.
@@ -63,13 +62,17 @@ class Evidence:
     newest_topic: str = ""
     #: For each circumstance, such as the path's shape, the values with which it has been tested.
     tested: dict[str, set[str]] = field(default_factory=dict)
+    #: The most pieces of text that a page had on which it was tested.
+    largest_tested: int = 0
+    #: Whether it needs the spider's items for its proof, and so holds for that spider alone.
+    rests_on_items: bool = False
     #: For a listed name: whether the pages pass its value on in their links.
     is_carried: bool = False
 
     @property
     def name(self) -> str:
         """The rule's name in the stats."""
-        return self.rule.kind if isinstance(self.rule.rewrite, Builtin) else "learned"
+        return self.rule.kind if type(self.rule.rewrite) in (Builtin, KnownAlias) else "learned"
 
     @property
     def key(self) -> bytes:

@@ -14,9 +14,10 @@ from .evidence import Evidence, Source, Status
 REFUTATION_DAYS = 30
 
 
-def load_rules(file: RulesFile, book: RuleBook, today: date) -> None:
+def load_rules(file: RulesFile, book: RuleBook, today: date, spider: str = "") -> None:
     for rule, entry in file.entries.items():
-        book.load(rule, entry.is_on(today), entry.pinned)
+        if not entry.spiders or spider in entry.spiders:
+            book.load(rule, entry.is_on(today), entry.pinned)
 
 
 def noise_facts(file: RulesFile) -> list[list[Any]]:
@@ -27,18 +28,27 @@ def noise_facts(file: RulesFile) -> list[list[Any]]:
     ]
 
 
-def record_rules(file: RulesFile, book: Iterable[Evidence], today: date, reviewed: bool) -> None:
+def record_rules(
+    file: RulesFile, book: Iterable[Evidence], today: date, reviewed: bool, spider: str = ""
+) -> None:
     """Add a crawl's new rules and figures to the entries. What the user wrote stays.
 
     ``reviewed`` is False where the new rules are only suggestions.
     """
     for evidence in book:
-        holds = evidence.status is Status.CONFIRMED and not evidence.missed
-        if holds and evidence.source in (Source.GUESS, Source.LEARNED):
-            file.entries.setdefault(evidence.rule, Entry(origin="learned", reviewed=reviewed))
+        if evidence.status is Status.CONFIRMED and evidence.source in (Source.GUESS, Source.LEARNED):
+            _add(file, evidence, reviewed, spider)
         entry = file.entries.get(evidence.rule)
-        if entry and entry.is_on(today):
+        if entry and entry.is_on(today) and (not entry.spiders or spider in entry.spiders):
             _record(entry, evidence, today)
+
+
+def _add(file: RulesFile, evidence: Evidence, reviewed: bool, spider: str) -> None:
+    spiders = [spider] * evidence.rests_on_items
+    new = Entry(origin="learned", spiders=spiders, reviewed=reviewed)
+    entry = file.entries.setdefault(evidence.rule, new)
+    if entry.spiders and entry.origin == "learned":
+        entry.spiders = sorted({*entry.spiders, spider}) if spiders else []
 
 
 def _record(entry: Entry, evidence: Evidence, today: date) -> None:

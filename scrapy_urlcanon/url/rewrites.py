@@ -4,6 +4,7 @@ Each rewrite is a frozen value. Its ``apply`` takes an http(s) URL in its sure n
 gives one in that form. ``keeps(url, name)`` names the parameters that must stay.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,7 +15,7 @@ from . import builtin
 from .options import matcher
 from .parts import DEFAULT_PORTS, join_key, path_of, split_key
 from .profile import DEFAULTS, sure_head, sure_path
-from .query import parameters, read, split_query, without, without_path_parameters
+from .query import parameters, read, split_query, with_facets_in_order, without, without_path_parameters
 from .sites import address_of, host_of
 from .template import template
 
@@ -216,6 +217,57 @@ class KnownAlias(Builtin):
         return url
 
 
+class Respelling(Builtin):
+    """A rewrite that needs no details, and that only a site's own pages can suggest.
+
+    ``letter-case``     ``/Pages/FAQ.aspx`` is ``/pages/faq.aspx``.
+    ``html-extension``  ``/about.html`` is ``/about``.
+    ``facet-order``     ``?f[0]=red&f[1]=big`` is ``?f[0]=big&f[1]=red``, and so is ``?f=red,big``.
+    """
+
+    __slots__ = ()
+
+    def apply(self, url: str, keeps: Keeps = keeps_nothing) -> str:
+        head, query, fragment = split_key(url)
+        if self.name == "facet-order":
+            return join_key(head, query and with_facets_in_order(query), fragment)
+        path = path_of(head)
+        if self.name == "letter-case":
+            changed = _NOT_AN_ESCAPE.sub(lambda text: text[1] or text[0].lower(), path)
+        else:
+            changed = _HTML_EXTENSION.sub("", path)
+        return join_key(head.removesuffix(path) + changed, query, fragment)
+
+
+RESPELLINGS = ("letter-case", "html-extension", "facet-order")
+_NOT_AN_ESCAPE = re.compile(r"(%..)|[^%]+")
+_HTML_EXTENSION = re.compile(r"(?<=[^/.])(?:\.html?)+\Z")
+
+
+@dataclass(frozen=True, slots=True)
+class SelfLink:
+    """Links of one pattern give the page that has them, as a forum post's link gives its thread.
+
+    A pattern is a path with ``*`` for each id, and the parameters' names: ``/thread.php?p``.
+    Only a crawl knows which page has a link, so ``apply`` does nothing.
+    """
+
+    link: str
+    #: The pattern of the pages that have such links.
+    found_on: str
+
+    kind = "self-link"
+
+    def apply(self, url: str, keeps: Keeps = keeps_nothing) -> str:
+        return url
+
+    def to_json(self) -> dict[str, Any]:
+        return {"self_link": self.link, "found_on": self.found_on}
+
+    def words(self, path: str) -> str:
+        return f"a link to {self.link} on {self.found_on} gives that same page"
+
+
 @lru_cache(maxsize=256)
 def _file_matcher(file: str) -> Callable[[str], object]:
     return (
@@ -227,4 +279,4 @@ def _on(path: str) -> str:
     return "" if path == "/*" else f" on {path}"
 
 
-Rewrite = DropParam | OnlyParams | SamePath | SameSite | Builtin
+Rewrite = DropParam | OnlyParams | SamePath | SameSite | SelfLink | Builtin

@@ -13,7 +13,7 @@ from .rewrites import Keeps, Rewrite, SameSite, keeps_nothing, with_address
 from .rulesyntax import parse_rule
 from .sites import address_of, host_of
 
-_ALIASES = ("shortlink", "canonical", "remembered")
+_ALIASES = ("shortlink", "remembered", "self-link")
 
 
 @dataclass(frozen=True, slots=True)

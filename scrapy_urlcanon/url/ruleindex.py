@@ -22,7 +22,8 @@ Ranked = tuple[int, int, Rule]
 _PLAIN_QUERY = re.compile(r"(?:(?:&|^)[A-Za-z0-9_.-]++=(?:[^&=;%]++|%(?!3B))++)++")
 _BEYOND_PLAIN = re.compile(r"[^A-Za-z0-9_.-].*", re.DOTALL)
 _LONGEST_START = 80
-_STAGES = {SameSite: 0, SamePath: 1, DropParam: 2, OnlyParams: 2, Builtin: 3, KnownAlias: 3}
+_STAGES = {SameSite: 0, SamePath: 1, DropParam: 2, OnlyParams: 2}
+_LAST_STAGE = 3
 
 
 class Prefixes(Generic[_T]):
@@ -53,7 +54,7 @@ class RuleIndex:
     def __init__(self, rules: Iterable[tuple[Rule, int]]) -> None:
         by_name: dict[str | None, dict[str, list[Ranked]]] = defaultdict(lambda: defaultdict(list))
         for rule, number in rules:
-            ranked = _STAGES[type(rule.rewrite)], number, rule
+            ranked = _STAGES.get(type(rule.rewrite), _LAST_STAGE), number, rule
             for name in _names(rule):
                 by_name[name][_path_prefix(rule)].append(ranked)
         path_starts = [*by_name.get(None, ())]

@@ -14,7 +14,7 @@ from .query import NUMBER, rule_name
 from .rule import Rule
 from .rulesyntax import RULE_KEYS
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(slots=True)
@@ -26,6 +26,8 @@ class Entry:
     #: Whether the rule stays on even when a crawl refutes it.
     pinned: bool = False
     origin: Literal["user", "learned"] = "user"
+    #: If there are any, the rule holds for these spiders alone, since it rests on their items.
+    spiders: list[str] = field(default_factory=list)
     #: False for a suggestion that nobody has read yet.
     reviewed: bool = True
     #: The day on which a crawl refuted the rule, and the last day on which that counts.
@@ -52,6 +54,10 @@ def _is_date(value: Any) -> bool:
         return False
 
 
+def _is_list_of_text(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(text, str) for text in value)
+
+
 _BOOLEAN = (lambda value: isinstance(value, bool), "true or false, with no quotes")
 _COUNT = (lambda value: type(value) is int, "a whole number")
 _TEXT = (lambda value: isinstance(value, str), "a string in quotes")
@@ -61,16 +67,14 @@ _FIELDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "enabled": _BOOLEAN,
     "pinned": _BOOLEAN,
     "origin": (lambda value: value in ("user", "learned"), '"user" or "learned"'),
+    "spiders": (_is_list_of_text, "a list of spiders' names"),
     "reviewed": _BOOLEAN,
     "refuted": _DATE,
     "refuted_until": _DATE,
     "confirmations": _COUNT,
     "saved": _COUNT,
     "lost": _COUNT,
-    "example": (
-        lambda value: isinstance(value, list) and all(isinstance(url, str) for url in value),
-        "a list of URLs",
-    ),
+    "example": (_is_list_of_text, "a list of URLs"),
     "differed": _TEXT,
     "note": _TEXT,
 }
@@ -105,9 +109,9 @@ class RulesFile:
         if not isinstance(data, dict) or not isinstance(data.get("rules"), list):
             raise ValueError(f'it must hold {{"format": {FORMAT}, "rules": [...]}}.')
         version = data.pop("format", FORMAT)
-        version = {"1": 1, "2": 2}.get(str(version), version)
-        if version not in (1, FORMAT):
-            raise ValueError(f"its format is {version!r}, and this release reads 1 and {FORMAT}.")
+        version = {"1": 1, "2": 2, "3": 3}.get(str(version), version)
+        if version not in (1, 2, FORMAT):
+            raise ValueError(f"its format is {version!r}, and this release reads 1 to {FORMAT}.")
         for number, fields in enumerate(data.pop("rules"), 1):
             if version == 1 and isinstance(fields, dict):
                 fields = _from_format_1(fields)
@@ -124,7 +128,9 @@ class RulesFile:
             first.note = f"{first.note} {entry.note}".strip()
 
     def rules_on(self, today: date) -> list[Rule]:
-        return [rule for rule, entry in self.entries.items() if entry.is_on(today)]
+        """The rules that hold for every spider."""
+        entries = self.entries.items()
+        return [rule for rule, entry in entries if entry.is_on(today) and not entry.spiders]
 
     def save(self) -> None:
         """Replace the file in one step, so that no reader sees half of it. Raises OSError.
@@ -156,7 +162,7 @@ class RulesFile:
 
 
 def _checked_noise(noise: object) -> dict[str, list[str]]:
-    if isinstance(noise, dict) and all(map(_FIELDS["example"][0], noise.values())):
+    if isinstance(noise, dict) and all(map(_is_list_of_text, noise.values())):
         return noise
     raise ValueError('"noise" must give each site a list of strings, as urllearn writes it.')
 
@@ -233,6 +239,6 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
         fields["param"] = renamed(fields["param"])
     if isinstance(fields.get("when"), dict):
         fields["when"] = {renamed(name): v for name, v in fields["when"].items()}
-    if _FIELDS["example"][0](fields.get("example")):  # Format 1 masked only passwords.
+    if _is_list_of_text(fields.get("example")):  # Format 1 masked only passwords.
         fields["example"] = [example(url, [str(fields.get("param"))]) for url in fields["example"]]
     return fields

@@ -8,7 +8,10 @@ from .options import OptionError, parameter_name, unknown
 from .parts import InvalidURL, ascii_host, split, trim
 from .rewrites import (
     BUILTIN_NAMES,
+    RESPELLINGS,
     Builtin,
+    Respelling,
+    SelfLink,
     DropParam,
     KnownAlias,
     OnlyParams,
@@ -207,12 +210,20 @@ def _builtin(data: _Data) -> Builtin:
         if "*" in data["site"] or "path" in data:
             raise OptionError('"shortlink" takes one host as its "site", and no "path".')
         return KnownAlias(name)
+    if name in RESPELLINGS:
+        return Respelling(name)
     kind, colon, file = name.partition(":")
     if kind not in BUILTIN_NAMES or (colon and kind != "index-file"):
-        raise unknown('"builtin" can\'t be', name, (*BUILTIN_NAMES, "shortlink"))
+        raise unknown('"builtin" can\'t be', name, (*BUILTIN_NAMES, *RESPELLINGS, "shortlink"))
     if colon and not re.fullmatch(r"[^/?#\s]+", file):
         raise OptionError('"builtin" takes a file\'s name alone, as in "index-file:index.html".')
     return Builtin(name)
+
+
+def _self_link(data: _Data) -> SelfLink:
+    if "found_on" not in data or "*" in data["site"] or "path" in data:
+        raise OptionError('"self_link" takes "found_on", one host as its "site", and no "path".')
+    return SelfLink(_text(data, "self_link"), _text(data, "found_on"))
 
 
 #: The keys of each rewrite, of which the first tells it from the others.
@@ -221,6 +232,7 @@ _REWRITES: dict[tuple[str, ...], Callable[[_Data], Rewrite]] = {
     ("only_params",): _only_params,
     ("match", "same_as", "unless_linked"): _same_path,
     ("same_site",): _same_site,
+    ("self_link", "found_on"): _self_link,
     ("builtin",): _builtin,
 }
 RULE_KEYS = ("site", "path", *(key for keys in _REWRITES for key in keys))

@@ -1,0 +1,97 @@
+"""Near-duplicates: two pages whose own text is nearly all the same."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from .compare import Comparer
+from .echo import Echo
+from .page import Page
+from .signature import LINK, VISIBLE
+from .text import words_in, words_in_url
+
+#: So many words may differ, such as "Leave a reply to Ann" and "Cancel reply". On a long page it
+#: is a share of the words that both have.
+_FEW_WORDS, _SHARE = 10, 0.1
+#: With less shared text than this, the pages' data may be somewhere else, such as in a script.
+_ENOUGH_TEXT = 12
+_FEW_LINKS = 5
+_PRICE = re.compile(r"[$¢-¥₠-₿]|[0-9][.,][0-9]{2}(?![0-9]|\s?m?s)|[0-9]\s?[A-Z]{3}\b|\b[A-Z]{3}\s?[0-9]")
+_CHOICES = ("@selected", "@checked")
+
+
+class Variants:
+    """What two pages show, less each site's noise. ``variant`` is the one that may be needless."""
+
+    def __init__(self, comparer: Comparer, page: Page, variant: Page) -> None:
+        self._comparer = comparer
+        self._pages = page, variant
+        self._texts = [self._texts_of(page), self._texts_of(variant)]
+        ours, theirs = (Counter(words_in(" ".join(texts))) for texts in self._texts)
+        self._missing, self._added = ours - theirs, theirs - ours
+        self._shared = (ours & theirs).total()
+        self._few = max(_FEW_WORDS, _SHARE * self._shared)
+
+    def _texts_of(self, page: Page) -> list[str]:
+        noises = self._comparer.noise(page.url), self._comparer.suspected_noise(page.url)
+        return [
+            value
+            for slot, values in self._comparer.signature(page).items()
+            if slot.kind in VISIBLE and not any(noise.touches(slot) for noise in noises)
+            for value in values
+        ]
+
+    def differ_little(self) -> bool:
+        """Enough where the callback gave the same items for both."""
+        is_small = min(self._missing.total(), self._added.total()) <= self._few
+        is_most = self._shared >= max(self._missing.total(), self._added.total())
+        return is_small and is_most and not self._differ_in_price_or_choice()
+
+    def variant_adds_nothing(self) -> bool:
+        """Enough where the variant names the page as its canonical.
+
+        It may add a few words or leave some out. If it replaces any, it may be another size.
+        """
+        if not self._added and not self._missing:
+            is_small = self._texts[0] == self._texts[1]  # Otherwise it is a list in another order.
+        else:
+            numbers = {word for word in self._added if not word.isalpha()}
+            is_small = not (self._added and self._missing) and self._added.total() <= self._few
+            is_small &= numbers <= words_in_url(self._pages[1].url)
+        has_text = self._shared >= max(_ENOUGH_TEXT, self._missing.total())
+        return is_small and has_text and not self._differ_in_price_or_choice("img@src")
+
+    def _differ_in_price_or_choice(self, *more: str) -> bool:
+        ours, theirs = map(set, self._texts)
+        if any(map(_PRICE.search, ours ^ theirs)):
+            return True
+        page, variant = map(self._comparer.signature, self._pages)
+        slots = self._comparer.beyond_noise(*self._pages).values()
+        return any(
+            slot.kind.endswith(_CHOICES) or (slot.kind in more and slot in page and slot in variant)
+            for slot in slots
+        )
+
+    def own_links(self, of_both: bool) -> set[str] | None:
+        """Where only the variant links to, or only one of the two. None if that is many places."""
+        page, variant = self._pages
+        echo = Echo(page.url, variant.url)
+        ours, theirs = (self._links(one, echo) for one in self._pages)
+        own = self._comparer.resolved(variant, _lacking(theirs, ours))
+        if of_both:
+            own |= self._comparer.resolved(page, _lacking(ours, theirs))
+        return own if len(own) <= _FEW_LINKS else None
+
+    def _links(self, page: Page, echo: Echo) -> dict[str, str]:
+        """Each link as it is written, by what is left of it without the URLs' differences."""
+        noise = self._comparer.noise(page.url)
+        return {
+            echo.without(LINK, href): href
+            for slot, hrefs in self._comparer.signature(page).items()
+            if slot.kind == LINK and slot.region and not noise.touches(slot)
+            for href in hrefs
+        }
+
+
+def _lacking(links: dict[str, str], others: dict[str, str]) -> Iterable[str]:
+    return (href for key, href in links.items() if key not in others)

@@ -1,0 +1,204 @@
+"""NoiseLearner: finds a site's noise in the pages that a crawl fetches anyway."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Protocol
+
+from ..store.recent import Recent
+from ..url.sites import address_of
+from .compare import Comparer
+from .differences import Place
+from .echo import decoded
+from .noise import Noise
+from .page import Page
+from .signature import LINK, LINK_TEXT, SCRIPT, PageSignature, Slot, list_around
+from .words import is_token, words_of
+
+#: A place is noise once it has acted as noise under this many headings. One pair may do so by
+#: chance, as when a timetable shows the time of the fetch.
+_HEADINGS = 3
+#: A "recently viewed" list shows pages from among this many of the crawl's latest.
+_RECENT = 1000
+#: Within this many seconds, a number that changes on one URL is a counter, and no new price.
+_SOON = 600
+_MAX_PLACES = 200
+_UNIX_TIME = re.compile(r"(?<![0-9])([0-9]{10})(?:[0-9]{3})?(?![0-9])")
+_TIME_OF_DAY = re.compile(r"([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9]))?")
+
+
+class Sent(Protocol):
+    """A request that has gone out. It has its page once it has been answered."""
+
+    url: str
+    page: Page | None
+
+
+@dataclass(slots=True)
+class _Votes:
+    """The headings under which a place has acted as noise, and how often it has not."""
+
+    headings: set[int] = field(default_factory=set)
+    against: int = 0
+
+
+class NoiseLearner:
+    """Tells the Comparer the places that differ for another reason than the pages' URLs.
+
+    Those are what changes when the spider fetches one URL twice, a clock that shows the time of
+    the fetch, a list of the pages that were fetched shortly before, and the caption of that list.
+    ``on_noise`` gets each site with its places once they are certain.
+    """
+
+    def __init__(self, comparer: Comparer, on_noise: Callable[[str, list[Place]], None]) -> None:
+        self._comparer = comparer
+        self._on_noise = on_noise
+        self._votes: Recent[str, dict[Place, _Votes]] = Recent(2000)
+        self._latest: deque[Sent] = deque(maxlen=_RECENT)
+
+    def note_sent(self, request: Sent) -> None:
+        self._latest.append(request)
+
+    def learn_from(self, a: Page, b: Page) -> None:
+        """Take two pages that may be the same. The first was fetched first."""
+        comparer, site = self._comparer, address_of(b.url)
+        if not (a.has_body and b.has_body) or not comparer.compare(a, b).is_close:
+            return
+        places = comparer.beyond_noise(a, b)
+        if a.spelling == b.spelling:
+            self._add(site, [place for place in places if place.shape in ("token", "time")])
+            places = comparer.beyond_noise(a, b)
+        votes = self._votes.get(site) or {}
+        cast = dict(self._vote(a, b, places, votes))
+        for place, is_noise in cast.items():
+            if place in votes or len(votes) < _MAX_PLACES:
+                found = votes.setdefault(place, _Votes())
+                found.against += not is_noise
+                found.headings.update([b.heading] * is_noise)
+        if cast:
+            self._votes.put(site, votes)
+            likely = [p for p, v in votes.items() if len(v.headings) > v.against]
+            comparer.suspect_noise(site, likely)
+            self._add(site, [p for p in likely if len(votes[p].headings) >= _needed(votes[p])])
+
+    def _add(self, site: str, places: list[Place]) -> None:
+        if new := places and self._comparer.add_noise(site, places):
+            self._on_noise(site, new)
+
+    def _vote(
+        self, a: Page, b: Page, places: dict[Place, Slot], votes: dict[Place, _Votes]
+    ) -> Iterator[tuple[Place, bool]]:
+        """The places of which the two pages show whether they are noise."""
+        ours, theirs = self._comparer.signature(a), self._comparer.signature(b)
+        is_soon_again = a.spelling == b.spelling and abs(b.time - a.time) < _SOON
+        lists = {}
+        for place, slot in places.items():
+            own = _own_values(slot, ours, theirs), _own_values(slot, theirs, ours)
+            if place.shape in ("time", "token") and (zones := _zones(own[0], a.time)):
+                yield place, bool(zones & _zones(own[1], b.time))
+            elif place.shape == "number" and is_soon_again:
+                yield place, True
+            elif slot.kind == LINK and place.shape != "token" and any(own):
+                lists[Place(*slot)] = own
+        histories = []
+        for place, own in lists.items():
+            if place not in votes or votes[place].against < _HEADINGS:
+                is_history = self._is_history(Slot(*place[:2]), own, a, b)
+                histories += [place] * is_history
+                yield place, is_history
+        yield from self._captions(places, histories, ours, theirs, b.url)
+
+    def _is_history(self, slot: Slot, own: tuple[set[str], set[str]], a: Page, b: Page) -> bool:
+        """Whether the links that only one page has in a slot all lead to pages fetched lately.
+
+        A history stands on the pages that it lists. A filtered list of products doesn't.
+        """
+        comparer = self._comparer
+        ours, theirs = (
+            set(map(_target, comparer.resolved(page, hrefs)))
+            for page, hrefs in zip((a, b), own, strict=True)
+        )
+        pages = []
+        for target in ours ^ theirs:
+            if (request := self._fetched(*target)) is None:
+                return False
+            pages.append(request.page)
+        others = [page for page in pages if page and page.has_body and page not in (a, b)][:5]
+        with_slot = sum(slot in comparer.signature(page) for page in others)
+        return 2 * with_slot >= len(others) > 0 and _holds_only_links(
+            slot.region, comparer.signature(a), comparer.signature(b)
+        )
+
+    def _fetched(self, head: str, pairs: frozenset[str]) -> Sent | None:
+        """The latest request with this path and at least these parameters."""
+        for request in reversed(self._latest):
+            if (found := _target(request.url))[0] == head and pairs <= found[1]:
+                return request
+        return None
+
+    def _captions(
+        self,
+        places: dict[Place, Slot],
+        histories: list[Place],
+        ours: PageSignature,
+        theirs: PageSignature,
+        url: str,
+    ) -> Iterator[tuple[Place, bool]]:
+        """What a page has only once its history isn't empty, such as a caption above that."""
+        lists = [Slot(*place[:2]) for place in histories] + link_lists(self._comparer.noise(url))
+        for bare, full in ((ours, theirs), (theirs, ours)):
+            missing = [slot.region for slot in lists if slot in full and slot not in bare]
+            around = tuple((list_around(one) or one).rpartition(" > ")[0] for one in missing)
+            for place, slot in places.items() if around else ():
+                is_added = slot.region.startswith(around) and not _own_values(slot, bare, full)
+                if is_added and not re.search("[0-9]{2}", str(_own_values(slot, full, bare))):
+                    yield place, slot.kind != SCRIPT
+
+
+def link_lists(noise: Noise) -> list[Slot]:
+    """The slots whose links are known to come and go."""
+    return [Slot(*p[:2]) for p in sorted(noise.places) if p.kind == LINK and not p.shape]
+
+
+def _needed(votes: _Votes) -> int:
+    return _HEADINGS + 9 * votes.against
+
+
+def _own_values(slot: Slot, signature: PageSignature, other: PageSignature) -> set[str]:
+    return set(signature.get(slot, ())).difference(other.get(slot, ()))
+
+
+@lru_cache(maxsize=2 * _RECENT)
+def _target(url: str) -> tuple[str, frozenset[str]]:
+    """A URL up to its query, and its parameters less any session id."""
+    head, *pairs = re.split("[?&;]", decoded(url.partition("#")[0]))
+    return head, frozenset(one for one in pairs if one and not is_token(one.partition("=")[2]))
+
+
+def _zones(values: set[str], fetched: float) -> set[int]:
+    """The time zones, in quarters of an hour, in which some values show the time of their fetch."""
+    text = " ".join(values)
+    # Each time that is shown, and by how many seconds it may be off.
+    shown = [(int(seconds), 30) for seconds in _UNIX_TIME.findall(text)]
+    for hours, minutes, seconds in _TIME_OF_DAY.findall(text):
+        time = 3600 * int(hours) + 60 * int(minutes) + int(seconds or 30)
+        shown.append((time, 30 if seconds else 45))
+    return {
+        zone % 48  # A clock may have twelve hours.
+        for time, error in shown
+        if abs(time - fetched - 900 * (zone := round((time - fetched) / 900))) < error
+    }
+
+
+def _holds_only_links(region: str, a: PageSignature, b: PageSignature) -> bool:
+    """A block that is no list may also hold a price, which must not become noise with it."""
+    return bool(list_around(region)) or all(
+        slot.kind in (LINK, LINK_TEXT)
+        or slot.kind.startswith("a@")
+        or slot.kind.endswith("@class")
+        or not words_of(" ".join(_own_values(slot, a, b) | _own_values(slot, b, a)), False)
+        for slot in a.keys() | b.keys()
+        if slot.region == region
+    )

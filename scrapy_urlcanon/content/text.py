@@ -1,0 +1,91 @@
+"""SiteText: how much of a page's text is new to its site.
+
+Menus, re-sorted lists and "recently viewed" blocks are made of pieces of text that other pages
+have shown already, so they count for nothing.
+"""
+
+import re
+from array import array
+from itertools import repeat
+from zlib import crc32
+
+from .echo import decoded
+from .page import Page
+from .signature import PagePart, roots_of
+from .words import is_token
+
+#: A page with this many new words is no copy of another, so it is compared with none.
+PLAINLY_NEW = 40
+#: This much of a body is read first. If that is plainly new, the rest isn't read. JSON is denser.
+_START = {"html": 48 * 1024, "json": 2 * 1024}
+_PIECES_FOR_EACH_PAGE = 600
+_REMEMBERED_PIECES = 100_000
+
+_UNSEEN = re.compile(rb"<(?:script|style|SCRIPT|STYLE)[^<]*+(?:<(?!/[sS][cCtT])[^<]*+)*+")
+_BETWEEN_TAGS = re.compile(rb">\s*+([^<]++)")
+_WORD = re.compile(r"[^\W_]+")
+# These scripts put no spaces between words. Two characters count as one word.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}")
+
+
+def words_in(text: str) -> list[str]:
+    """In lower case, and numbers less their leading zeros, so that "04" is "4"."""
+    text = text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
+    return [word.lstrip("0") or "0" for word in _WORD.findall(text.lower())]
+
+
+def words_in_url(url: str) -> set[str]:
+    return set(words_in(decoded(url.split("/", 3)[-1])))
+
+
+class SiteText:
+    """Remembers a checksum of the latest pieces of text. A piece is what stands between two tags."""
+
+    def __init__(self) -> None:
+        self._young: set[int] = set()
+        self._old: set[int] = set()
+
+    def read_start(self, site: str, page: Page, body: bytes, part: PagePart) -> None:
+        """Set the page's ``pieces`` and ``new_words`` from the start of its body."""
+        if page.kind == "other":  # There is no telling how much a new file adds.
+            page.new_words = PLAINLY_NEW
+            return
+        if any(part) and page.kind == "html" and page.has_body:
+            roots = roots_of(page, part)
+            pieces = [text.encode() for root in roots for text in root.xpath(_VISIBLE_TEXT)]
+        else:
+            pieces = _pieces(page, body[: _START[page.kind]])
+        page.pieces = array("I", self._read(site, page, pieces)[:_PIECES_FOR_EACH_PAGE])
+
+    def read_rest(self, site: str, page: Page, body: bytes, part: PagePart) -> None:
+        if page.new_words < PLAINLY_NEW and len(body) > _START[page.kind] and not any(part):
+            self._read(site, page, _pieces(page, body))
+
+    def _read(self, site: str, page: Page, pieces: list[bytes]) -> list[int]:
+        checksums = list(map(crc32, pieces, repeat(hash(site) & 0xFFFFFFFF)))
+        if unseen := set(checksums) - self._young:
+            self._young |= unseen
+            if new := unseen - self._old:
+                texts = dict(zip(checksums, pieces, strict=True))
+                page.new_words += _count_words(page, b" ".join([texts[one] for one in new]))
+            if len(self._young) > _REMEMBERED_PIECES:
+                self._old, self._young = self._young, set()
+        return checksums
+
+
+_VISIBLE_TEXT = ".//text()[not(parent::script or parent::style)]"
+
+
+def _pieces(page: Page, data: bytes) -> list[bytes]:
+    if page.kind == "json":
+        return data.split(b",")
+    return _BETWEEN_TAGS.findall(_UNSEEN.sub(b"", data))
+
+
+def _count_words(page: Page, text: bytes) -> int:
+    """Up to PLAINLY_NEW. Tokens don't count, nor do the words of the page's own URL."""
+    if len(text.split(None, 3 * PLAINLY_NEW)) > 3 * PLAINLY_NEW:
+        return PLAINLY_NEW
+    own = words_in_url(page.url)
+    words = words_in(text[:4000].decode(page.encoding, "replace"))
+    return min(sum([word not in own and not is_token(word) for word in words]), PLAINLY_NEW)

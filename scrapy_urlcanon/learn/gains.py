@@ -1,0 +1,57 @@
+"""Gains: the one measure of what a response has added to a crawl."""
+
+from ..content.items import Items, template_of
+from ..content.page import Page
+from ..store.recent import Recent
+from .sample import Gain, Sample
+
+#: A page with this many new words is never thin.
+_ENOUGH_WORDS = 20
+#: Nor is one with this share of the words that the best pages of its callback brought. So on a
+#: site that has only short pages, none is thin. The two very best don't count, since they bring
+#: the menus too.
+_SHARE, _BEST = 0.5, 3
+_REMEMBERED = 20_000
+
+
+class Gains:
+    """Measures the responses of one registered domain."""
+
+    def __init__(self) -> None:
+        #: For each callback, the most new words that its pages have had, the least first.
+        self._most_words: Recent[str, list[int]] = Recent(100)
+        # The scopes that there have been, and each scope with each page that it has been given.
+        self._given: Recent[int, bool] = Recent(_REMEMBERED)
+
+    def of_page(self, receiver: str, sample: Sample, page: Page) -> Gain:
+        """What a page seems to add, before its callback has run. Call it once for each page."""
+        key = hash((sample.scope, page.first_alike.number))
+        was_given = page.look_alike is not None and self._given.get(key)
+        is_new_scope = not self.knows_scope(sample.scope)
+        self._given.put(key, True)
+        if is_new_scope:
+            self._given.put(hash(sample.scope), True)
+        if was_given and not page.has_own_data:
+            return Gain.NOTHING
+        most = self._most_words.get(receiver) or [0] * _BEST
+        if page.new_words > most[0]:
+            self._most_words.put(receiver, sorted([*most[1:], page.new_words]))
+        is_rich = page.new_words >= min(_ENOUGH_WORDS, _SHARE * most[0])
+        return Gain.NEW if is_rich or is_new_scope or page.has_own_data else Gain.THIN
+
+    def knows_scope(self, scope: str) -> bool:
+        """A request that carries data which no other has carried is new, whatever its page is."""
+        return bool(self._given.get(hash(scope)))
+
+
+def with_items(of_page: Gain, items: Items, sample: Sample, parent: Sample | None) -> Gain:
+    """A new item makes a response new, unless it only repeats the URL as its parent's item did.
+
+    It sets the sample's ``item_template``.
+    """
+    if of_page is Gain.NEW or not items.new:
+        return of_page
+    if sample.page:
+        sample.item_template = template_of(items, sample.page.url)
+    is_echo = sample.item_template and parent and parent.item_template == sample.item_template
+    return Gain.THIN if is_echo else Gain.NEW
