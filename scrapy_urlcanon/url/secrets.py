@@ -28,18 +28,27 @@ _DOUBTFUL_WORDS = {
 }
 _ORDINARY_NAME = re.compile("(?:sort|order|group)key")
 _ORDINARY_VALUE = re.compile(r"[0-9]{1,9}|[0-9]{4}-[0-9-]{2,5}")
+_NUMBER_OR_DATE = re.compile(
+    r"-?\d{1,8}(?:[.,-]\d{1,3})?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+    r"|\d{4}[-/.]\d\d?(?:[-/.]\d\d?(?:[T ]\d\d:\d\d(?::\d\d)?Z?)?)?"
+)
+_BETWEEN_WORDS = re.compile("[ ,_-]+")
+_ALPHANUMERIC_RUNS = re.compile(r"[A-Za-z0-9]{6,}")
 
 #: A run of text that is long enough to be a token. A JWT has dots.
-CANDIDATE = re.compile(r"(?<![\w-])(?:eyJ[\w-]{8,}+\.[\w.-]++|[\w-]{20,}+)", re.ASCII)
+CANDIDATE = re.compile(r"(?<![\w-])(?:eyJ[\w-]{8,}+\.[\w.-]++|[\w-]{16,}+)", re.ASCII)
 _KNOWN_START = re.compile(
-    r"eyJ|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza|[sr]k_(?:live|test)_|gh[opsur]_|github_pat_|glpat-|xox[a-z]-"
+    r"eyJ|A[KS]IA[A-Z0-9]{16}|AIza|[sr]k_(?:live|test)_|gh[opsur]_|github_pat_|glpat-|xox[a-z]-"
 )
+#: A UUID from its first hyphen on.
+_UUID = re.compile(r"-[0-9A-Fa-f]{4}-[0-9A-Fa-f]{4}-[0-9A-Fa-f]{4}-[0-9A-Fa-f]{12}")
 _LONG_PIECES = re.compile(r"[A-Za-z0-9]{8,}")
 #: A pattern for a run of letters and digits that can't make a token of the text around it.
 ORDINARY_PIECE = (
-    rf"(?!{_KNOWN_START.pattern})(?:[A-Z]?+[a-z]*+|[0-9]++|[A-Za-z0-9]{{1,7}}+)(?![A-Za-z0-9])"
+    rf"(?!{_KNOWN_START.pattern}|{_UUID.pattern[1:]})"
+    r"(?:[A-Z]?+[a-z]*+|[0-9]++|[A-Za-z0-9]{1,7}+)(?![A-Za-z0-9])"
 )
-_HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
+_HEX = re.compile(r"[0-9a-f]{16,}|[0-9A-F]{16,}")
 _BASE64 = re.compile(r"[A-Za-z0-9+][A-Za-z0-9+/]{23,}={0,2}")
 
 
@@ -74,24 +83,47 @@ def _shortest_secret(name: str) -> int | None:
     return min((_DOUBTFUL_WORDS[word] for word in words if word in _DOUBTFUL_WORDS), default=None)
 
 
+def is_plain(name: str, value: str) -> bool:
+    """Whether a decoded value is a short number, a date or a few words, under a harmless name."""
+    if _shortest_secret(name[-200:]) or len(value) > 24:
+        return False
+    words = _BETWEEN_WORDS.split(value.lstrip("-"))
+    return bool(_NUMBER_OR_DATE.fullmatch(value)) or all(map(_is_word, words))
+
+
+def _is_word(text: str) -> bool:
+    is_spelled_normally = text[1:] == text[1:].lower() or (text.isupper() and len(text) <= 4)
+    return text.isalpha() and len(text) < 16 and is_spelled_normally
+
+
+def may_be_password(value: str) -> bool:
+    """Whether a decoded value has a word that mixes letters and digits, as ``hunter2`` does."""
+    return not all(run.isalpha() or run.isdigit() for run in _ALPHANUMERIC_RUNS.findall(value))
+
+
 def is_base64_token(value: str) -> bool:
     """Whether a whole decoded value is a token, in which ``+`` and ``/`` may stand."""
     return bool(_BASE64.fullmatch(value)) and is_token(value)
 
 
 def is_token(text: str) -> bool:
-    """Whether a long run of text is random, unlike a slug, a UUID or a database's object id."""
-    if _KNOWN_START.match(text):
+    """Whether a long run of text is random, unlike a slug.
+
+    A UUID or a database's object id counts, since nothing tells it from a key of that shape.
+    """
+    if _KNOWN_START.match(text) or _UUID.search(text):
         return True
-    random = "".join(filter(_is_random, _LONG_PIECES.findall(text)))
-    return len(random) >= (32 if _HEX.fullmatch(random) else 20)
+    pieces = _LONG_PIECES.findall(text)
+    return len("".join(pieces)) >= 16 and len("".join(filter(_is_random, pieces))) >= 16
 
 
 def _is_random(piece: str) -> bool:
     """Random text changes between capitals, small letters and digits more often than words do."""
-    if piece.isalpha() and piece[1:].islower():
+    if piece.isdigit() or (piece.isalpha() and piece[1:].islower()):
         return False
+    if _HEX.fullmatch(piece):
+        return True
     words = _WORDS.findall(piece)
-    if len(piece) >= 24 and sum(map(str.isdigit, words)) >= 3:
+    if len(piece) >= 20 and sum(map(str.isdigit, words)) >= 3:
         return True
     return len(words) >= 4 and len(piece) < 3.3 * len(words)

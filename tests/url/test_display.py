@@ -1,5 +1,6 @@
 import random
 import string
+import uuid
 
 import pytest
 
@@ -58,8 +59,9 @@ def test_secrets_are_masked(url):
     [
         "https://d1a2b3c4d5e6f7g8h9i0j1k2.cdn.example/2024/05/top-10-things-to-do-in-paris-2024.html",
         "http://h/wiki/InternationalBusinessMachines?author=ann&keyword=x&passenger=2&sid=12345",
-        "http://h/dp/B07XJ8C8F5?id=507f1f77bcf86cd799439011&date=2024-05-01&sort_key=name&code=DE",
-        "http://h/0b9f6a52-7c1e-4d3a-9a55-2f1d8c7e6b40/caf%C3%A9?v=dQw4w9WgXcQ&next=%2Fa%3Fb%3D1",
+        "http://h/dp/B07XJ8C8F5?id=1234567890123456789&date=2024-05-01&sort_key=name&code=DE",
+        "http://h/status/1234567890123456789/2024-05-01-2024-06-01/iphone15promax-256gb-1a2b3c4d5e6f",
+        "http://h/caf%C3%A9?v=dQw4w9WgXcQ&next=%2Fa%3Fb%3D1",
         "http://h/secretary?token=",
         "mailto:ann@example.com",
     ],
@@ -92,16 +94,64 @@ def test_long_urls_end(piece):
 
 
 @pytest.mark.parametrize(
-    ("url", "shown"),
+    "key",
     [
-        ("/a;v=1?user=ann&page=1&e=#x=2", "/a;v=***?user=***&page=1&e=#x=***"),
-        ("/?a=1%3Bpage%3D2%3Bb%3D3", "/?a=***%3Bpage%3D2%3Bb%3D***"),
-        ("/?a=one;two", "/?a=***"),
-        ("/?token=1&page=1", "/?token=***&page=1"),
+        "3f9a1c07be52d84a6c01e7b9", "507F1F77BCF86CD799439011", "9f86d081884c7d65",
+        "0b1f7c52-9d3e-4a68-b2c4-7e5a1d903f66", "12345678-1234-4123-8123-123456789012",
+        "0B1F7C52-9D3E-4A68-B2C4-7E5A1D903F66", "key-0b1f7c52-9d3e-4a68-b2c4-7e5a1d903f66",
+        "01ARZ3NDEKTSV4RRFFQ69G5FAV", "x7Kp2mQ9vL4nR8sT",
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("url", ["/v6/{}/rates/1", "/{}", "/feed/{}.xml?a=1", "/?a={}", "/a#/{}"])
+def test_a_key_is_masked_wherever_it_stands(url, key):
+    assert redact(f"http://h{url}".format(key)) == f"http://h{url}".format("***")
+
+
+def test_no_hexadecimal_key_slips_through():
+    rng = random.Random(1)
+    for _ in range(2000):
+        for key in (rng.randbytes(12).hex(), uuid.UUID(bytes=rng.randbytes(16))):
+            assert redact(f"http://h/v6/{key}/rates") == "http://h/v6/***/rates"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "", "7", "-1", "1234567", "19.99", "10-50", "2024-05-01", "2024%2F05", "01.05.2024",
+        "2024-05-01T10%3A30%3A00Z", "new", "Berlin", "price_asc", "-price", "red+shoes", "en-US",
+        "caf%C3%A9",
+    ],
+)  # fmt: skip
+def test_an_example_shows_numbers_dates_and_words(value):
+    url = f"http://h/a;m={value}?k={value}&shelf=new#f={value}"
+    assert example(url, ["shelf"]) == url
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "hunter2", "Summer-2024", "p%40ss", "xKqPzWvB", "abcdefghijklmnop", "ann%40example.com",
+        "4111111111111111", "555-123-4567", "correct-horse-battery-staple", "one;hunter2",
+        "one%3Bhunter2", "%2Fa%3Fk%3Dv",
+    ],
+)  # fmt: skip
+def test_an_example_masks_any_other_value(value):
+    url = "http://h/a;m={0}?k={0}&shelf=new#f={0}"
+    assert example(url.format(value), ["shelf"]) == url.format("***")
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [
+        ("page=v2&a=v2", "page=v2&a=***"),
+        ("page=1700000000&page=/a/7", "page=1700000000&page=/a/7"),
+        ("page=hunter2", "page=***"),
+        ("a=x1%3Bpage%3Dx2%3Bb%3D3", "a=***%3Bpage%3Dx2%3Bb%3D3"),
+        ("token=1&pin=1234&code=123456", "token=***&pin=***&code=***"),
     ],
 )
-def test_an_example_shows_only_the_values_that_it_is_about(url, shown):
-    assert example(f"http://h{url}", {"page", "token"}) == f"http://h{shown}"
+def test_the_name_counts_in_an_example(query, shown):
+    assert example(f"http://h/?{query}", {"page", "token"}) == f"http://h/?{shown}"
 
 
 def test_a_secret_in_a_value_that_holds_json():
