@@ -43,12 +43,19 @@ def find_links(crawl: StoredCrawl, advance: Callable[[int], object]) -> None:
         for root in roots_of(page, PagePart()) if page and page.kind == "html" else ():
             with suppress(ValueError):
                 url = urljoin(url, root.xpath("string(//base/@href)").strip())
-            folder = url.partition("?")[0].rpartition("/")[0] + "/"
+            folder = _folder_of(url)
             hrefs = {
                 href.strip().partition("#")[0] for href in root.xpath("//a/@href|//area/@href")
             }
-            found = (requests_for(url if h[0] == "?" else folder, h) for h in hrefs if h)
+            found = (requests_for(url if h[:1] in ("", "?") else folder, h) for h in hrefs)
             rows = [(number, target) for targets in found for target in targets]
             crawl.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, 0)", rows)
         advance(1)
     crawl.db.executescript(_OTHER_WAYS)
+
+
+def _folder_of(url: str) -> str:
+    """A link with a path leads to the same place from any page in this folder."""
+    with suppress(ValueError):
+        return urljoin(url, ".")
+    return url

@@ -7,7 +7,9 @@ import lzma
 import os
 import re
 import zlib
+from base64 import b32encode
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,16 +19,17 @@ from w3lib.http import headers_raw_to_dict
 from ..report.readers.source import Choices, InputError, Source
 from ..report.readers.warc import warc_records
 
-#: Longer bodies are compared by this much of their start.
+#: No more of a body is read, so one of this size counts as incomplete.
 MAX_BODY = 32 * 1024 * 1024
 #: What reading a damaged file or entry can raise.
 DAMAGE = (
     OSError, EOFError, ValueError, TypeError, LookupError, SyntaxError, RecursionError,
     MemoryError, zlib.error, lzma.LZMAError,
 )  # fmt: skip
-_WARC_NAME = re.compile(r"\.warc(\.gz)?(\.open)?$", re.IGNORECASE)
+_WARC_NAME = re.compile(r"\.(warc(\.gz|\.zst)?(\.open)?|wacz)$", re.IGNORECASE)
 _DBM_NAME = re.compile(r"\.db(\.(dat|dir|pag|db))?$")
 _END_OF_HEADERS = re.compile(rb"\r?\n\r?\n")
+_LAST_CHUNK = re.compile(rb"(?m)^0+ *(?:;.*)?\r?$")
 
 
 class Capture(NamedTuple):
@@ -41,6 +44,8 @@ class Capture(NamedTuple):
     #: None for a WARC revisit record, whose body is that of the capture with the same ``payload``.
     body: bytes | None
     payload: str = ""
+    #: Whether the end of the body is missing.
+    is_cut: bool = False
 
 
 def entries_of(source: Path) -> Iterator[Path]:
@@ -79,7 +84,9 @@ def read_cached(folder: Path) -> Capture:
     meta, headers = ast.literal_eval(read("meta").decode()), _headers(read("response_headers"))
     referer = _headers(read("request_headers")).get("referer", "")
     url, time, status = str(meta["url"]), float(meta["timestamp"]), int(meta["status"])
-    return Capture(url, time, meta["method"], referer, status, headers, read("response_body"))
+    body = read("response_body")
+    is_cut = len(body) == MAX_BODY
+    return Capture(url, time, meta["method"], referer, status, headers, body, is_cut=is_cut)
 
 
 def read_archive(path: Path, on_read: Callable[[int], object]) -> Iterator[Capture | None]:
@@ -92,6 +99,8 @@ def read_archive(path: Path, on_read: Callable[[int], object]) -> Iterator[Captu
                 return data
 
             source = Source(read, Choices(), print)
+            if source.stream.head.startswith(b"PK\x03\x04"):
+                raise InputError("it is a WACZ or zip archive; unpack it and name its folder")
             if not source.stream.head.lstrip().startswith(b"WARC/"):
                 raise InputError("it is neither a WARC file nor the folder of a Scrapy HTTP cache")
             for request, response in _exchanges(warc_records(source, MAX_BODY)):
@@ -132,13 +141,11 @@ def _exchanges(records: Iterator[_Record]) -> Iterator[tuple[bytes, _Record]]:
 
 
 def _capture(request: bytes, kind: str, url: str, fields: Any, block: bytes) -> Capture:
-    from warcio.bufferedreaders import ChunkedDataReader
-
     head, *rest = _END_OF_HEADERS.split(block, 1)
-    headers, body = _headers(head), b"".join(rest)
+    headers = _headers(head)
+    body, is_whole = _transferred_body(b"".join(rest), headers)
+    is_marked = fields.get_header("WARC-Truncated") or fields.get_header("WARC-Segment-Number")
     status = int(head.split(None, 2)[1]) if head or kind == "response" else 304
-    if "chunked" in headers.get("transfer-encoding", "").lower():
-        body = ChunkedDataReader(io.BytesIO(body)).read()
     is_revisit = kind == "revisit" and status in (200, 304)
     return Capture(
         url,
@@ -148,8 +155,29 @@ def _capture(request: bytes, kind: str, url: str, fields: Any, block: bytes) -> 
         200 if is_revisit else status,
         headers,
         None if is_revisit else body,
-        fields.get_header("WARC-Payload-Digest", ""),
+        _digest(fields.get_header("WARC-Payload-Digest", "")),
+        bool(is_marked or not is_whole or len(block) == MAX_BODY),
     )
+
+
+def _transferred_body(data: bytes, headers: dict[str, str]) -> tuple[bytes, bool]:
+    """The body without its chunks' framing, and whether all of it arrived."""
+    from warcio.bufferedreaders import ChunkedDataReader
+
+    if "chunked" in headers.get("transfer-encoding", "").lower():
+        body = ChunkedDataReader(io.BytesIO(data)).read()
+        # Some tools keep the header but store the body without the framing.
+        return body, body == data or bool(_LAST_CHUNK.search(data[-4096:]))
+    length = headers.get("content-length", "")
+    return data, not length.isdecimal() or len(data) >= int(length)
+
+
+def _digest(field: str) -> str:
+    """One spelling for a digest, whose label and base each tool chooses for itself."""
+    value = field.rpartition(":")[2].strip()
+    with suppress(ValueError):
+        value = b32encode(bytes.fromhex(value)).decode()
+    return value.upper().rstrip("=")
 
 
 def _headers(raw: bytes) -> dict[str, str]:

@@ -23,7 +23,10 @@ from .sources import DAMAGE, MAX_BODY, Capture
 BodyOf = Callable[[str, dict[str, str], bytes], Body | None]
 Row = sqlite3.Row
 
+_INCOMPLETE = f"the body is cut off, or longer than {MAX_BODY // 2**20} MB"
 _REDIRECTS = (301, 302, 303, 307, 308)
+#: What servers send as the Content-Encoding of a body that isn't compressed.
+_NO_CODINGS = ("", "identity", "none", "binary", "utf-8")
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE bodies (id INTEGER PRIMARY KEY, kind, encoding, date, data);
@@ -66,6 +69,10 @@ _ORDER_REQUESTS = """
 """
 
 
+class _Unusable(Exception):
+    """A response that can't be compared with others. The message is the reason."""
+
+
 class StoredCrawl:
     """``add`` each capture in any order, then ``finish``. Memory doesn't grow with their number.
 
@@ -92,15 +99,19 @@ class StoredCrawl:
 
     def add(self, capture: Capture | None) -> None:
         """None stands for a damaged entry."""
-        if capture and (capture.method != "GET" or not capture.url.startswith("http")):
-            self.left_out["not an HTTP GET"] += 1
-            return
-        with suppress(HTTPError, OverflowError, *DAMAGE):
+        reason = "damaged"
+        try:
             if capture:
                 return self._add(capture)
-        self.left_out["damaged"] += 1
+        except _Unusable as error:
+            reason = str(error)
+        except (OverflowError, *DAMAGE):
+            pass
+        self.left_out[reason] += 1
 
     def _add(self, capture: Capture) -> None:
+        if capture.method != "GET" or not capture.url.startswith("http"):
+            raise _Unusable("not an HTTP GET")
         url, status = safe_url_string(capture.url).partition("#")[0], capture.status
         exact_url, page_url, _ = self.normalizer.crawl_keys(url)
         location = capture.headers.get("location", "").encode("latin-1") * (status in _REDIRECTS)
@@ -114,10 +125,9 @@ class StoredCrawl:
         self.db.execute(f"INSERT INTO captures VALUES ({','.join('?' * len(row))})", row)
 
     def _add_body(self, url: str, capture: Capture) -> tuple[int | None, str]:
-        data = capture.body or b""
-        if coding := capture.headers.get("content-encoding"):
-            encoded = {"content-encoding": coding}
-            data = HTTPResponse(io.BytesIO(data), encoded, preload_content=False).read(MAX_BODY)
+        if capture.is_cut:
+            raise _Unusable(_INCOMPLETE)
+        data = _decompressed(capture.body or b"", capture.headers.get("content-encoding", ""))
         body = self._body_of(url, capture.headers, data)
         if body is None or body.kind == "other" or len(data) > MAX_PARSED_BODY:
             body = Body(xxh3_128_digest(data), "other")
@@ -151,3 +161,19 @@ class StoredCrawl:
     def close(self) -> None:
         self.db.close()
         self._bodies.close()
+
+
+def _decompressed(data: bytes, content_encoding: str) -> bytes:
+    """Raises _Unusable."""
+    names = map(str.strip, content_encoding.lower().split(","))
+    codings = [name for name in names if name not in _NO_CODINGS]
+    if not codings:
+        return data
+    headers = {"content-encoding": ", ".join(codings)}
+    with suppress(HTTPError):
+        if set(codings) <= set(HTTPResponse.CONTENT_DECODERS):
+            data = HTTPResponse(io.BytesIO(data), headers, preload_content=False).read(MAX_BODY)
+            if len(data) == MAX_BODY:
+                raise _Unusable(_INCOMPLETE)
+            return data
+    raise _Unusable(f"the body can't be decompressed as {headers['content-encoding'][:40]!r}")
