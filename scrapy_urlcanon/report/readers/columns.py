@@ -1,7 +1,7 @@
 """Choosing the column or field that holds the URLs."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from .source import Choices, InputError
@@ -10,15 +10,19 @@ from .source import Choices, InputError
 SAMPLE = 1000
 #: These settle a tie. Most are the word "address", which crawlers put above the page's own URL.
 _NAMES = {
-    "url", "urls", "uri", "loc", "link", "original", "address", "adres", "adresse", "adresa",
-    "dirección", "endereço", "indirizzo", "адрес", "アドレス", "地址", "网址", "주소",
+    "url", "urls", "uri", "loc", "link", "original", "request.url", "address", "adres", "adresse",
+    "adresa", "dirección", "endereço", "indirizzo", "адрес", "アドレス", "地址", "网址", "주소",
 }  # fmt: skip
+_names_host = re.compile(r"(?i)host|domain|authority|server.?name").search
+_names_visitor = re.compile(r"(?i)refer|remote|client|source").search
+_names_referer = re.compile(r"(?i)referr?er").search
 _PADDING = r"[\s\ufeff\u200b\u200e]*"
 is_url = re.compile(rf"(?i){_PADDING}(?:[a-z][a-z0-9+.-]{{1,20}}:)?//[^/\s]").match
 is_path = re.compile(rf"{_PADDING}/(?!/)").match
 _is_domain = re.compile(
     rf"{_PADDING}(?:[\w-]++\.)+[^\W\d_]{{2,}}(?::\d+)?(?:[/?#]|\s*\Z)"  # example.com/a
 ).match
+_is_host = re.compile(r"\s*(?:[\w-]++\.)+[^\W\d_]{2,}(?::\d+)?\s*").fullmatch
 
 
 class NoColumn(InputError):
@@ -58,7 +62,21 @@ def candidates(columns: Sequence[Column], choices: Choices) -> list[int]:
         raise NoColumn("it has a header or empty records, but no data")
     if not found:
         raise NoColumn(f"{problem}; choose from {listed([c.name for c in columns])} with --column")
+    if choices.base and any(columns[at].holding(is_path) for at in found):
+        for name, cells in columns:
+            if _names_host(name) and not _names_visitor(name):
+                refuse_several_hosts(cells)
     return found
+
+
+def refuse_several_hosts(cells: Iterable[str]) -> None:
+    """Raises InputError if the cells beside a file's paths name more than one host."""
+    hosts = sorted({cell.strip().lower() for cell in cells if _is_host(cell)})
+    if len(hosts) > 1:
+        raise InputError(
+            f"its paths are from several hosts ({listed(hosts[:3])}), which --base would merge; "
+            "split the file by host"
+        )
 
 
 def ambiguous(names: Sequence[str]) -> InputError:
@@ -97,5 +115,7 @@ def _by_content(columns: Sequence[Column], choices: Choices) -> list[int]:
             "name the site, as in --base https://example.com"
         )
     fitting = paths if paths and choices.base else sorted(urls + paths) or mostly(is_address)
+    if len(fitting) == 1 < len(columns) and _names_referer(name := columns[fitting[0]].name):
+        raise InputError(f"only {name[:40]!r} holds URLs; if you mean those, name it with --column")
     fullest = max((counts[at] for at in fitting), default=0)
     return [at for at in fitting if 2 * counts[at] > fullest] or named

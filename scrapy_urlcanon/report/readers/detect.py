@@ -23,6 +23,8 @@ _STARTS = {
 _FIRST = {"json": '[{"', "xml": "<", "html": "<"}
 _WEB_PAGE = re.compile(r"(?is)(?:<\?xml[^>]*>|<!--.*?-->|\s)*+<(?:!doctype html|html|head|body)\b")
 _STATUS = re.compile(r"[1-5]\d\d(?:[,;|]|\Z)")
+_REQUEST = re.compile(r"\b(?:GET|POST|HEAD)\W+/")
+_URL_OR_PATH = re.compile(r"://|[\s\"=]/\w")
 _AS_LIST = "use --input-format list if each line is one URL"
 
 
@@ -41,7 +43,7 @@ def detect(source: Source, named: str | None) -> str:
     for start, format in _STARTS.items():
         if re.match(start, text, re.IGNORECASE):
             return format
-    if log_parser(source.sample):
+    if log_parser(source):
         return "log"
     lines = [line.strip() for line in text.split("\n")[:SAMPLE]]
     lines = [line for line in lines if line and line[0] != "#"]
@@ -76,7 +78,10 @@ def _is_no_url(line: str) -> bool:
 
 
 def _hides_url(line: str) -> bool:
-    return "://" in line and not is_address(line) and len(line.split()) > 1
+    """Whether the line could be from a log, with a URL or a path among its words."""
+    if is_url(line) or len(line.split()) < 2:
+        return False
+    return bool(_REQUEST.search(line) or _URL_OR_PATH.search(line) and not is_address(line))
 
 
 def _refuse_if_in_doubt(urls: list[str], mark: str) -> None:

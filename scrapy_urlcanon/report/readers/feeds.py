@@ -40,18 +40,20 @@ def _cells(row: Any) -> list[str]:
 
 def _values(source: Source) -> Iterator[tuple[Any, str]]:
     """Each record with its text on one line. ``{"items": [...]}`` stands for its items."""
-    for value, text, in_list in _parse(source):
-        wraps = not in_list and "[" in text and isinstance(value, dict)
-        if wraps and (items := _wrapped(value, source.choices.column)) is not None:
+    parsed, column = _parse(source), source.choices.column
+    start = list(islice(parsed, 2))
+    # A log's record may hold a list too, but then its neighbour seldom does.
+    wraps = all(not in_list and _wrapped(value, column) is not None for value, _, in_list in start)
+    for value, text, in_list in chain(start, parsed):
+        if wraps and not in_list and (items := _wrapped(value, column)) is not None:
             yield from ((item, json.dumps(item)) for item in items)
         else:
             yield value, _LINE_BREAK.sub("", text) if "\n" in text else text
 
 
-def _wrapped(record: dict[str, Any], column: str | None) -> list[Any] | None:
+def _wrapped(record: Any, column: str | None) -> list[Any] | None:
     """The one list of records in a record that has no URL of its own."""
-    fields = flattened(record)
-    if any(is_wanted(name, column) for name in fields):
+    if not isinstance(record, dict) or _has_url_field(record, column):
         return None
     if isinstance(items := record.get("items"), list):
         return items
@@ -59,20 +61,28 @@ def _wrapped(record: dict[str, Any], column: str | None) -> list[Any] | None:
         return None
     lists = [
         value
-        for value in fields.values()
+        for value in flattened(record).values()
         if isinstance(value, list) and value and isinstance(value[0], dict | list)
         if "//" in json.dumps(value[:SAMPLE])
     ]
+    lists = [value for value in lists if _has_url_field(value[0], column)] or lists
     return lists[0] if len(lists) == 1 else None
+
+
+def _has_url_field(record: Any, column: str | None) -> bool:
+    return isinstance(record, dict) and any(is_wanted(name, column) for name in flattened(record))
 
 
 def _parse(source: Source) -> Iterator[tuple[Any, str, bool]]:
     """One value after another: in lines, in a list, or in the several lists of an appended feed."""
     decode, skip = json.JSONDecoder().raw_decode, _BETWEEN_RECORDS.match
     opening = "" if _LINES_OF_CELLS.match(source.sample) else "["
-    text, line, in_list = "", 1, False
+    text, line, in_list, unparsed = "", 1, False, 0
     for more in chain(source.text(), [None]):
         text += more or ""
+        # Parsing a long record anew for each piece would take quadratic time.
+        if more is not None and len(text) < min(2 * unparsed, MAX_RECORD):
+            continue
         at = 0
         try:
             while (gap := skip(text, at)) and (at := gap.end()) < len(text):
@@ -93,7 +103,8 @@ def _parse(source: Source) -> Iterator[tuple[Any, str, bool]]:
                 "broken JSON: a record is nested too deeply or has an endless number"
             ) from None
         line += text.count("\n", 0, at)
-        if len(text := text[at:]) > MAX_RECORD:
+        text = text[at:]
+        if (unparsed := len(text)) > MAX_RECORD:
             raise InputError(f"a record is too long: {TOO_LONG}")
     if in_list:
         raise InputError("broken JSON: its list is not closed; is the file cut off?")

@@ -1,10 +1,13 @@
 """Reading servers' access logs, crawlers' logs and web archives' indexes."""
 
+import csv
 import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
+from .columns import refuse_several_hosts
 from .source import InputError, Record, Source
 
 #: Gives a line's URL, "" for a line that isn't about a request, or None for one it can't read.
@@ -12,16 +15,47 @@ Parse = Callable[[str], str | None]
 
 _ACCESS = re.compile(r'"[A-Z]+ ((?:[^"\\]|\\.)+?)(?: HTTP/[\d.]+)?"')
 _ESCAPE = re.compile(r'\\x([0-9A-Fa-f]{2})|\\(["\\])')
+#: The host before the client's address, as in Apache's format "vhost_combined".
+_VIRTUAL_HOST = re.compile(r"([\w.-]*[A-Za-z])(?::(\d+))? [^\s-]\S* - \S+ \[")
+#: The headers that HAProxy puts in braces, and what follows a request, its referer and its agent.
+_EXTRA_FIELDS = re.compile(r'(\{[^"{\n]*\} )?"[A-Z]+ [^"\n]*"(?: \d+ \S+ "[^"\n]*" "[^"\n]*")?(.*)')
+_FIELD = re.compile(r'"[^"]*"|[^\s"{}|=]+')
+_SCHEMES = {"80": "http", "443": "https"}
 _SCRAPY = re.compile(
     r"DEBUG: (?:Crawled \(\d+\)|Redirecting \(.*?\) to <\S+ \S+> from) <\S+ (\S+)>"
 )
 _HERITRIX = re.compile(r"\S+ +-?\d+ +\S+ (\S+)")
 
 
-def _access(line: str) -> str | None:
+def _on_host(path: str, host: str, port: str, scheme: str, base: str) -> str:
+    """A path with its line's host. The line's scheme or port counts before the scheme of ``base``."""
+    if not host or not path.startswith("/"):
+        return path
+    scheme = scheme.lower() or _SCHEMES.get(port) or base.partition(":")[0]
+    if not scheme:
+        raise InputError(
+            f"this log doesn't say whether its URLs are http or https; add --base https://{host[:80]}"
+        )
+    if port and port not in _SCHEMES and ":" not in host:
+        host = f"{host}:{port}"
+    return f"{scheme}://{host}{path}"
+
+
+def _access(base: str, line: str) -> str | None:
     """Apache and nginx write odd bytes as ``\\xC3`` and a quote as ``\\"``."""
-    match = _ACCESS.search(line)
-    return _ESCAPE.sub(lambda m: m[2] or f"%{m[1].upper()}", match[1]) if match else None
+    if not (match := _ACCESS.search(line)):
+        return None
+    path = match[1]
+    if "\\" in path:
+        path = _ESCAPE.sub(lambda m: m[2] or f"%{m[1].upper()}", path)
+    host = _VIRTUAL_HOST.match(line)
+    return _on_host(path, host[1], host[2] or "", "", base) if host else path
+
+
+def _extra_fields(sample: str) -> Iterator[str]:
+    """The fields that an access log has beyond the usual ones. Any of them may be the host."""
+    for before, after in _EXTRA_FIELDS.findall(sample):
+        yield from (field.strip('"') for field in _FIELD.findall(before + after))
 
 
 def _scrapy(line: str) -> str:
@@ -57,56 +91,85 @@ class _Cdx:
 class _W3c:
     """The log of IIS and CloudFront, in which a ``#Fields:`` line names the columns."""
 
-    def __init__(self) -> None:
+    def __init__(self, base: str) -> None:
+        self._base = base
         self._names: list[str] = []
 
     def __call__(self, line: str) -> str | None:
         if line.startswith("#"):
-            self._names = line.split()[1:] if line.startswith("#Fields:") else self._names
+            self._names = line.lower().split()[1:] if line.startswith("#Fields:") else self._names
             return ""
-        cells = line.split("\t" if "\t" in line else None)
-        fields = dict(zip(self._names, cells, strict=False))
-        path, query = fields.get("cs-uri-stem") or fields.get("cs-uri"), fields.get("cs-uri-query")
-        return f"{path}?{query}" if path and query not in (None, "-") else path
+        cells = _w3c_cells(line.strip(), len(self._names))
+        if len(cells) != len(self._names):
+            return None
+        get = {name: cell for name, cell in zip(self._names, cells, strict=True) if cell != "-"}.get
+        if not (path := get("cs-uri-stem") or get("cs-uri")):
+            return None
+        if (query := get("cs-uri-query")) and "?" not in path:
+            path = f"{path}?{query}"
+        # In CloudFront's log, cs(Host) is the name of the distribution.
+        host = get("x-host-header") or get("cs-host") or get("cs(host)", "")
+        scheme = get("cs-protocol") or get("cs-uri-scheme", "")
+        return _on_host(path, host, get("s-port", ""), scheme, self._base)
 
 
-#: What a line of each kind of log starts with, and what makes its parser.
-_KINDS: dict[str, Callable[[], Parse]] = {
+def _w3c_cells(line: str, width: int) -> list[str]:
+    """A field may stand in quotes, but IIS also writes the stray quotes that a client sent."""
+    delimiter = "\t" if "\t" in line else " "
+    if '"' in line:
+        with suppress(csv.Error):
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            if len(cells) == width:
+                return cells
+    return line.split("\t") if delimiter == "\t" else line.split()
+
+
+#: What a line of each kind of log starts with, and what makes its parser from ``--base``.
+_KINDS: dict[str, Callable[[str], Parse]] = {
     r"#Fields: .*cs-uri": _W3c,
-    r" ?CDX(?: [A-Za-z])+ *$|\S+ \d{14,17} (?:\S+:\S+ \S+ \S|\{)": _Cdx,
-    r"\d{4}-\d\d-\d\d \S+ \[scrapy\.": lambda: _scrapy,
-    r"(?:\d{4}-\d\d-\d\dT\S+|\d{17}) +-?\d+ +(?:\d+|-) \w+:\S+ \S+ ": lambda: _heritrix,
-    r'(?:[^\s"]+ ){1,12}"[A-Z]+ \S+ HTTP/[\d.]+" ': lambda: _access,
+    r" ?CDX(?: [A-Za-z])+ *$|\S+ \d{14,17} (?:\S+:\S+ \S+ \S|\{)": lambda _: _Cdx(),
+    r"\d{4}-\d\d-\d\d \S+ \[scrapy\.": lambda _: _scrapy,
+    r"(?:\d{4}-\d\d-\d\dT\S+|\d{17}) +-?\d+ +(?:\d+|-) \w+:\S+ \S+ ": lambda _: _heritrix,
+    r' *(?:[^\s"]++ ++)++"[A-Z]+ \S+ HTTP/[\d.]+"(?!\S)': lambda base: partial(_access, base),
 }
 
 
-def log_parser(sample: str) -> Parse | None:
-    """A parser for the log that starts with ``sample``, if it is one."""
+def log_parser(source: Source) -> Parse | None:
+    """A parser for the input, if it is a log."""
     for start, make in _KINDS.items():
-        if re.search(f"(?m)^(?:{start})", sample[:20_000]):
-            return make()
+        if re.search(f"(?m)^(?:{start})", source.sample[:20_000]):
+            return make(source.choices.origin)
     return None
 
 
 def read_log(source: Source) -> Iterator[Record]:
-    parse = log_parser(source.sample)
+    parse = log_parser(source)
     if parse is None:
         raise InputError("not an access log, a log of Scrapy or Heritrix, or a CDX index")
     yield None, ""
-    origin = source.choices.origin
+    origin = ""
     unread = found = 0
     for line in filter(str.strip, source.lines()):
         url = parse(line)
         unread += url is None
         found += bool(url)
         if url and url[0] == "/":
-            if not origin:
-                raise InputError(
-                    "this log has paths with no host; name the site, as in --base https://example.com"
-                )
+            origin = origin or _origin_of_paths(source)
             url = origin + url
         yield [url] if url and url != "*" else [], line  # "OPTIONS *" asks for no URL.
     if not found and parse is _scrapy:
         raise InputError("this Scrapy log names no response; Scrapy logs them at LOG_LEVEL=DEBUG")
+    if unread and not found:
+        raise InputError("it looks like a log, but none of its lines names a URL in a known way")
     if unread:
         source.warn(f"{unread:,} of its lines name no URL, and were skipped")
+
+
+def _origin_of_paths(source: Source) -> str:
+    """Raises InputError unless ``--base`` can stand for the host that a line lacks."""
+    refuse_several_hosts(_extra_fields(source.sample))
+    if not source.choices.origin:
+        raise InputError(
+            "this log has paths with no host; name the site, as in --base https://example.com"
+        )
+    return source.choices.origin

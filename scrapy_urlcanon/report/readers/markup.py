@@ -24,16 +24,27 @@ _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 #: Takes the place of a bare "&" while the parser runs. Unicode keeps it for such internal use.
 _STAND_IN = "\ufdd0"
 _MAX_DEPTH = 100
+_has_scheme = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:").match
+
+
+def _resolved(base: str, link: str) -> str:
+    """An absolute link stays as it was written, and so does one that can't be parsed."""
+    link = link.strip()
+    with suppress(ValueError):
+        return link if _has_scheme(link) else urljoin(base, link)
+    return link
 
 
 class _Parser:
     """Collects ``records``: a known format's entries, or else the root's children."""
 
-    def __init__(self) -> None:
+    def __init__(self, base: str) -> None:
         self.root = ""
         self.records: list[Fields] = []
         self._open: list[str] = []
         self._text: list[str] = []
+        #: In Atom, the base URL around the root and within each open element.
+        self._bases = [base]
         #: The record being read, and how many elements enclose it.
         self._fields: Fields | None = None
         self._depth = 0
@@ -56,9 +67,15 @@ class _Parser:
         if len(self._open) > _MAX_DEPTH:
             raise InputError(f"its elements are nested over {_MAX_DEPTH} deep")
         self._text.clear()
-        # Atom keeps the URL in an attribute, as a sitemap does for a page's translations.
-        if attributes.get("rel", "alternate") == "alternate" and self.root == "feed":
-            self._text.append(attributes.get("href", ""))
+        if self.root == "feed":
+            self._start_in_atom(attributes)
+
+    def _start_in_atom(self, attributes: dict[str, str]) -> None:
+        """Atom keeps a URL in an attribute, where it may be relative to ``xml:base``."""
+        del self._bases[len(self._open) :]
+        self._bases.append(_resolved(self._bases[-1], attributes.get("xml:base", "")))
+        if "href" in attributes and attributes.get("rel", "alternate") == "alternate":
+            self._text.append(_resolved(self._bases[-1], attributes["href"]))
 
     def _end(self, name: str) -> None:
         if self._fields is not None:
@@ -80,7 +97,7 @@ class _Parser:
 
 
 def read_xml(source: Source) -> Iterator[Record]:
-    parser = _Parser()
+    parser = _Parser(source.choices.base or "")
     records = _parse(source, parser)
     first = next(records, None)
     records = chain([] if first is None else [first], records)
@@ -135,18 +152,17 @@ def _pieces(source: Source) -> Iterator[str]:
 class _Links:
     """A target for lxml's parser, which thus builds no tree."""
 
-    def __init__(self, base: str | None) -> None:
+    def __init__(self, base: str) -> None:
         self._base = base
+        self._has_base_element = False
         self.urls: list[str] = []
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         href = attributes.get("href", "").strip()
-        if tag == "base":
-            self._base = href or self._base
-        elif tag == "a" and href and href[0] != "#":
-            with suppress(ValueError):  # It is then reported as it stands.
-                href = urljoin(self._base, href) if self._base and "://" not in href else href
-            self.urls.append(href)
+        if tag == "base" and "href" in attributes and not self._has_base_element:
+            self._base, self._has_base_element = _resolved(self._base, href), True
+        elif tag in ("a", "area") and href and href[0] != "#":
+            self.urls.append(_resolved(self._base, href))
 
     def close(self) -> None:
         pass
@@ -154,7 +170,7 @@ class _Links:
 
 def read_html(source: Source) -> Iterator[Record]:
     """The links of a page, or of a browser's exported bookmarks."""
-    links = _Links(source.choices.base)
+    links = _Links(source.choices.base or "")
     parser = etree.HTMLParser(target=links, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     pending = 0
     for text in _pieces(source):

@@ -25,6 +25,14 @@ _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+_OTHER_FORMATS = {
+    b"PAR1\x15": "a Parquet file; export its URLs as CSV",
+    b"ARROW1\0": "an Arrow file; export its URLs as CSV",
+    b"SQLite format 3\0": "an SQLite database; export its URLs as CSV",
+    b"%PDF-": "a PDF file; copy its URLs to a text file",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard; unpack it first",
+    b"7z\xbc\xaf": "a 7-Zip archive; unpack it first",
+}
 
 #: What every reader yields: some URLs, and the row or record that held them, as it was written.
 #: A reader that keeps that text starts with the file's header, whose URLs are None.
@@ -78,6 +86,9 @@ class Source:
             if self.stream.head.startswith(magic):
                 self.stream = _Peeked(unpack(self.stream).read)
         head = self.stream.head
+        for magic, advice in _OTHER_FORMATS.items():
+            if head.startswith(magic):
+                raise InputError(f"it is {advice}")
         marked, mark = read_bom(head)
         self.byte_order_mark = mark or b""
         declared = html_body_declared_encoding(head) if head.lstrip().startswith(b"<") else None

@@ -38,3 +38,25 @@ def test_a_missing_loc(read, urlreport):
 def test_the_links_of_a_page(read):
     page = '<html><a href="#top">Top</a><a href=a>A</a><a href="/b?x=1&amp;y=2">B</a>'
     assert read("a.html", page, *BASE) == [A, B]
+
+
+@pytest.mark.parametrize(
+    ("head", "link", "url"),
+    [
+        ('<base href="/shop/">', "a", "https://example.com/shop/a"),
+        ('<base href="https://cdn.example">', "a", "https://cdn.example/a"),
+        ('<base target="_top"><base href="/a/"><base href="/b/">', "c", f"{A}/c"),
+        ("", f"/a?next={A}", f"{A}?next={A}"),
+        ("", "HTTPS://example.com/x/../a", "HTTPS://example.com/x/../a"),
+    ],
+)
+def test_links_are_resolved_as_in_a_browser(read, head, link, url):
+    assert read("a.html", f'<html><head>{head}</head><a href="{link}">A</a>', *BASE) == [url]
+
+
+def test_xml_base_in_atom(read):
+    feed = (
+        '<feed xml:base="https://example.com/"><entry xml:base="x/"><link href="../a"/></entry>'
+        '<entry><link href="b?x=1&amp;y=2"/></entry></feed>'
+    )
+    assert read("a.xml", feed) == [A, B]

@@ -87,6 +87,8 @@ BOMB = '<!DOCTYPE x [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><urlset><url><loc>&
     ("name", "content", "message"),
     [
         ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
+        ("a.parquet", b"PAR1\x15\x04\x15\0", "a Parquet file"),
+        ("a.txt.zst", b"\x28\xb5\x2f\xfd\x04", "Zstandard; unpack it"),
         ("a.csv", b"PK\x03\x04\x14\0\0\0", "not a workbook"),
         ("a.txt", LIST.encode("utf-16-le"), "--encoding"),
         ("a.txt.gz", gzip.compress(LIST.encode() * 99)[:-12], "cut off"),

@@ -1,6 +1,8 @@
 import gzip
 import sys
 
+import pytest
+
 from . import A, B
 
 
@@ -20,11 +22,13 @@ RECORDS = [
 
 
 def test_each_capture_counts_once(read):
+    pytest.importorskip("warcio")
     assert read("a.warc", b"".join(RECORDS)) == [A, B]
     assert read("a.warc.gz", b"".join(map(gzip.compress, RECORDS))) == [A, B]
 
 
 def test_a_cut_off_archive(read):
+    pytest.importorskip("warcio")
     assert "cut off" in read("a.warc", b"".join(RECORDS)[:-20])
     assert "cut off" in read("a.warc.gz", b"".join(map(gzip.compress, RECORDS))[:-20])
 

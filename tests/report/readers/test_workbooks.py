@@ -1,13 +1,16 @@
+import gzip
 import io
 import zipfile
+from html import escape
+from pathlib import Path
 
-from openpyxl import Workbook
+import pytest
 
 from . import A, B
 
 
 def workbook(**sheets):
-    book = Workbook()
+    book = pytest.importorskip("openpyxl").Workbook()
     book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
@@ -59,3 +62,34 @@ def test_a_zip_of_other_files(read):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr("Pages.csv", A)
     assert "unpack it and name one of 'Pages.csv'" in read("export.zip", file.getvalue())
+
+
+def test_an_xls_workbook(read):
+    """xlwt wrote the file. It has a sheet of notes, and one with the columns Clicks and Page."""
+    content = gzip.decompress(Path(__file__).with_name("pages.xls.gz").read_bytes())
+    assert read("a.xls", content) == read("a", content, "--column", "Page") == [A, B]
+    assert "save it as CSV" in read("a.xls", content[:600])
+
+
+def test_an_ods_workbook(read):
+    rows = "".join(
+        '<table:table-row><table:table-cell table:number-columns-repeated="2"/>'
+        f'<table:table-cell office:value-type="string"><text:p>{escape(text)}</text:p>'
+        "</table:table-cell></table:table-row>"
+        for text in ("Page", A, B)
+    )
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text", "manifest")
+    )
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", f"<manifest:manifest {spaces}/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Pages">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    content = file.getvalue()
+    assert read("a.ods", content) == read("a", content, "--column", "3") == [A, B]
