@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from .columns import SAMPLE, Column, ambiguous, candidates, is_wanted
-from .source import Record, Source
+from .source import InputError, Record, Source
 
 Fields = dict[str, Any]
 _MAX_FIELDS = 1000
@@ -43,6 +43,8 @@ def _choose(sample: list[Fields], source: Source) -> list[str]:
         for name in names
     ]
     found = [names[at] for at in candidates(columns, source.choices)]
+    if any(_holds_records(fields.get(found[0])) for fields in sample):
+        raise InputError(f"{found[0][:40]!r} holds a list of records, and not URLs")
     # One feed may hold several kinds of item, each with its own name for the URL.
     if any(sum(name in fields for name in found) > 1 for fields in sample):
         raise ambiguous(found)
@@ -50,6 +52,10 @@ def _choose(sample: list[Fields], source: Source) -> list[str]:
         ["url", "link", "loc"] if not source.choices.column and is_wanted(found[0], None) else []
     )
     return [found[0], *map(str.lower, found), *usual]
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(one, dict) for one in value)
 
 
 def flattened(fields: Fields, prefix: str = "", depth: int = 5) -> Fields:

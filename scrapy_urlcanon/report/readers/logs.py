@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from operator import itemgetter
 
 from .columns import refuse_several_hosts
 from .source import InputError, Record, Source
@@ -13,10 +14,10 @@ from .source import InputError, Record, Source
 #: Gives a line's URL, "" for a line that isn't about a request, or None for one it can't read.
 Parse = Callable[[str], str | None]
 
-_ACCESS = re.compile(r'"[A-Z]+ ((?:[^"\\]|\\.)+?)(?: HTTP/[\d.]+)?"')
+_ACCESS = re.compile(r'"[A-Z]+ ((?:[^"\\ ]++|\\.| (?!HTTP/[\d.]+"))++)(?: HTTP/[\d.]+)?"')
 _ESCAPE = re.compile(r'\\x([0-9A-Fa-f]{2})|\\(["\\])')
 #: The host before the client's address, as in Apache's format "vhost_combined".
-_VIRTUAL_HOST = re.compile(r"([\w.-]*[A-Za-z])(?::(\d+))? [^\s-]\S* - \S+ \[")
+_VIRTUAL_HOST = re.compile(r"([\w.-]++)(?<=[A-Za-z])(?::(\d+))? [^\s-]\S* - \S+ \[")
 #: The headers that HAProxy puts in braces, and what follows a request, its referer and its agent.
 _EXTRA_FIELDS = re.compile(r'(\{[^"{\n]*\} )?"[A-Z]+ [^"\n]*"(?: \d+ \S+ "[^"\n]*" "[^"\n]*")?(.*)')
 _FIELD = re.compile(r'"[^"]*"|[^\s"{}|=]+')
@@ -91,26 +92,39 @@ class _Cdx:
 class _W3c:
     """The log of IIS and CloudFront, in which a ``#Fields:`` line names the columns."""
 
+    #: For the path, query, host, port and scheme: the fields that may hold it, the best first.
+    _FIELDS = (
+        ("cs-uri-stem", "cs-uri"),
+        ("cs-uri-query",),
+        ("x-host-header", "cs-host", "cs(host)"),  # CloudFront's cs(Host) is its own name.
+        ("s-port",),
+        ("cs-protocol", "cs-uri-scheme"),
+    )
+
     def __init__(self, base: str) -> None:
         self._base = base
-        self._names: list[str] = []
+        self._take_names([])
+
+    def _take_names(self, names: list[str]) -> None:
+        """A field that the log lacks is read from one more cell, after the line's own."""
+        self._width = len(names)
+        places = [[names.index(name) for name in fit if name in names] for fit in self._FIELDS]
+        self._pick = itemgetter(*(found[0] if found else self._width for found in places))
 
     def __call__(self, line: str) -> str | None:
         if line.startswith("#"):
-            self._names = line.lower().split()[1:] if line.startswith("#Fields:") else self._names
+            if line.startswith("#Fields:"):
+                self._take_names(line.lower().split()[1:])
             return ""
-        cells = _w3c_cells(line.strip(), len(self._names))
-        if len(cells) != len(self._names):
+        cells = _w3c_cells(line.strip(), self._width)
+        if len(cells) != self._width:
             return None
-        get = {name: cell for name, cell in zip(self._names, cells, strict=True) if cell != "-"}.get
-        if not (path := get("cs-uri-stem") or get("cs-uri")):
-            return None
-        if (query := get("cs-uri-query")) and "?" not in path:
+        path, query, host, port, scheme = [
+            "" if cell == "-" else cell for cell in self._pick([*cells, ""])
+        ]
+        if path and query and "?" not in path:
             path = f"{path}?{query}"
-        # In CloudFront's log, cs(Host) is the name of the distribution.
-        host = get("x-host-header") or get("cs-host") or get("cs(host)", "")
-        scheme = get("cs-protocol") or get("cs-uri-scheme", "")
-        return _on_host(path, host, get("s-port", ""), scheme, self._base)
+        return _on_host(path, host, port, scheme, self._base) or None
 
 
 def _w3c_cells(line: str, width: int) -> list[str]:

@@ -29,9 +29,9 @@ _has_scheme = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:").match
 
 def _resolved(base: str, link: str) -> str:
     """An absolute link stays as it was written, and so does one that can't be parsed."""
-    link = link.strip()
-    with suppress(ValueError):
-        return link if _has_scheme(link) else urljoin(base, link)
+    if not _has_scheme(link := link.strip()):
+        with suppress(ValueError):
+            return urljoin(base, link)
     return link
 
 

@@ -54,3 +54,9 @@ def test_referers_are_not_taken_for_the_requests(read):
     log = lines(*({"request": "GET /c HTTP/1.1", "http_referer": url} for url in (A, B)))
     assert "only 'http_referer' holds URLs" in read("a.log", log, *BASE)
     assert read("a.log", log, "--column", "http_referer") == [A, B]
+
+
+def test_a_field_of_records_is_not_read_as_urls(read):
+    text = lines({"old": [{"url": A}], "new": [{"url": B}]})
+    assert "choose from 'old', 'new'" in read("a.json", text)
+    assert "'new' holds a list of records" in read("a.json", text, "--column", "new")
