@@ -68,8 +68,8 @@ class Page:
     """A response with status 200. Its body is parsed only if another page may be the same."""
 
     __slots__ = (
-        "_bodies", "_position", "_size", "date", "digest", "encoding", "has_own_data", "heading", "kind",
-        "look_alike", "new_words", "number", "original", "page_url", "pieces", "spelling", "time",
+        "_bodies", "_position", "date", "digest", "encoding", "has_own_data", "heading", "kind",
+        "look_alike", "new_words", "number", "original", "page_url", "pieces", "size", "spelling", "time",
         "url",
     )  # fmt: skip
 
@@ -87,7 +87,7 @@ class Page:
         #: Later pages have higher numbers.
         self.number = bodies.count = bodies.count + 1
         self._bodies = bodies
-        self._size = len(body)
+        self.size = len(body)
         parsable = kind != "other" and len(body) <= MAX_PARSED_BODY
         self._position = bodies.write(body) if parsable else None
 
@@ -120,14 +120,14 @@ class Page:
 
     @property
     def is_parsable(self) -> bool:
-        return self.kind != "other" and self._size <= MAX_PARSED_BODY
+        return self.kind != "other" and self.size <= MAX_PARSED_BODY
 
     @property
     def body(self) -> bytes:
         """Empty unless ``has_body``."""
         if self._position is None or not self.has_body:
             return b""
-        return self._bodies.read(self._position, self._size)
+        return self._bodies.read(self._position, self.size)
 
     @property
     def text(self) -> str:

@@ -1,55 +1,46 @@
 """Engine: the one place that decides what becomes of a request."""
 
-from collections import Counter
-from collections.abc import Callable
-from typing import Any, Literal
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from ..content.compare import Comparer
+from ..content.compare import Comparer, Result
 from ..content.differences import Place
 from ..content.duplicates import DuplicateFinder
+from ..content.noiselearner import NoiseLearner
 from ..content.page import Body, BodyFile, Page
 from ..content.signature import PagePart
+from ..learn.judge import Judge
+from ..learn.learner import Learner
+from ..learn.sample import Gain, Sample, url_of
+from ..learn.site import Lesson, SiteLearner
 from ..rules.book import RuleBook, domain_of_rule
 from ..rules.evidence import Evidence, Source, Status
+from ..store.flags import digest
 from ..store.memoryfile import MemoryFile
 from ..store.store import Store
 from ..url.normalizer import Normalizer
-from ..url.sites import address_of, domain_of
-from .endless import FRESH_LINKS, EndlessCopies
-from .learning import Learning
+from ..url.parts import InvalidURL
+from .account import Account
+from .besturl import BestUrls
+from .deadends import DeadEnds
+from .given import GivenItems
+from .inferred import InferredRules
 from .listed import ListedNames
 from .memory import CrawlMemory
+from .observation import Effects, Observation, Output, Reading
 from .pages import PageState, PageTable
-from .repeats import Doubt, Repeats
-from .verifier import RuleVerifier
-from .visit import (
-    FETCH,
-    LAST_LEVEL,
-    Decision,
-    Outcome,
-    Postpone,
-    Visit,
-    Wait,
-    kept_topic,
-)
-
-Learn = Literal["off", "reorder", "suggest", "apply"]
-
-#: For each URLCANON_LEARN, the sources whose confirmed rules skip requests. The others postpone.
-_SKIPPING = {
-    "off": {Source.FILE, Source.MEMORY},
-    "reorder": {Source.FILE, Source.MEMORY},
-    "suggest": {Source.MEMORY},
-    "apply": set(Source),
-}
+from .planner import Planner
+from .samples import Samples
+from .topics import KEPT, kept_topic
+from .verifier import Learn, Verifier
+from .visit import Fetch, Plan, Visit
 
 
 class Engine:
     """Is asked about each request as it leaves the queue, and told how each one ends.
 
-    ``decide`` gives Fetch, Drop, Postpone or Wait. After Fetch, the caller must call
-    ``on_response``, ``on_redirect`` or ``on_failure``, and then ask again about the requests that
-    wait for the visit's ``claims``. Before ``on_response`` it may settle a ``doubt``.
+    ``decide`` gives a plan. After a Fetch, the caller gives any page to ``read`` and each of the
+    callback's items to ``take_item``. It then calls ``observe`` once, and carries out the effects.
     """
 
     def __init__(
@@ -62,274 +53,201 @@ class Engine:
         seed: int = 0,
     ) -> None:
         """``part_of`` gives the user's CSS selectors for a URL. ``seed`` picks the checks."""
+        self._normalizer = normalizer
         self._store = store
         self._memory_file = memory
+        self._learns = learns = learn != "off"
         self._bodies = BodyFile()
         self.pages = pages = PageTable(store)
         self.book = book = RuleBook(normalizer.keeps, store.publish)
         self.comparer = comparer = Comparer(part_of)
-        self._finder = DuplicateFinder(comparer)
-        self._repeats = Repeats(comparer, self._finder)
-        self._listed = ListedNames(normalizer, store, pages, book, comparer)
-        self._learning = Learning(
-            normalizer, comparer, self._listed, is_on=learn != "off", skips=learn == "apply"
-        )
-        self._verifier = RuleVerifier(pages, book, comparer, _SKIPPING[learn], seed)
-        self._endless = EndlessCopies(comparer)
+        self.noise = NoiseLearner(comparer, self._publish_noise)
+        self.account = Account()
+        self._finder = DuplicateFinder(comparer, self.noise)
+        self._judge = judge = Judge(comparer, self.noise, self._was_requested)
+        self._given = GivenItems()
+        self._best_urls = BestUrls(store, pages, book, comparer)
+        self._listed = ListedNames(normalizer, store, pages, book)
+        self._inferred = InferredRules(pages, book, seed)
         self._memory = memory and CrawlMemory(memory, pages, book, comparer)
-        #: The stats "checks", "duplicates" and "endless".
-        self.counts: Counter[str] = Counter()
+        self._verifier = Verifier(book, comparer, judge, learn)
+        self._dead_ends = DeadEnds(store, learn == "apply", seed)
+        self._samples = samples = Samples(normalizer, self._listed, learns)
+        self._learner = Learner(lambda: SiteLearner(comparer, judge, samples.allows, learns))
+        self._planner = Planner(
+            store, pages, book, self._listed, self._inferred, self._memory, self._verifier, learn
+        )
         self.take_facts(memory.facts() if memory else [])
 
     # Before a request goes out.
 
-    def decide(self, visit: Visit) -> Decision:
-        visit.domain = domain_of(address_of(visit.page_url))
-        decision = self._decide(visit) if visit.may_drop else FETCH
-        if decision is FETCH:
-            if not visit.may_drop and visit.settles:
-                self._claim(visit, visit.key)
-            self._learning.sent(visit)
-        return decision
+    def decide(self, visit: Visit) -> Plan:
+        streak = self._dead_ends.streak(visit)
+        fetch = Fetch(visit, self._samples.of(visit, streak.pages), self._learner.site(visit.domain))
+        may_end = streak.pages and visit.may_drop and visit.may_postpone
+        plan = self._planner.plan(fetch, self._dead_ends.ending(visit, streak) if may_end else None)
+        if may_end:
+            self._dead_ends.count_request(visit, plan)
+        if isinstance(plan, Fetch):
+            self._learner.sent(visit.domain, plan.sample)
+            self.noise.note_sent(plan.sample)
+        return plan
 
-    def _decide(self, visit: Visit) -> Decision:
-        """This is the table in pages.py."""
-        state = self.pages.state(visit.key, visit.depth)
-        if state is PageState.NEW:
-            return self._decide_on_new_page(visit)
-        if state is PageState.IN_FLIGHT:
-            return Wait(visit.key)
-        if state is PageState.FAILED:
-            return _postpone(visit, 2, "another spelling failed") or self._claim(visit, visit.key)
-        decision = self._listed.decide(visit, state)
-        self.counts["checks"] += visit.is_check
-        return decision or _postpone(visit, 1, "a listed name that failed its check") or FETCH
-
-    def _decide_on_new_page(self, visit: Visit) -> Decision:
-        """No sure or listed rule relates it to a fetched page, but an inferred one may."""
-        shared = self._memory.find_twin(visit) if self._memory else None
-        if not visit.rules and self.book.has_rules(visit.domain):
-            by_rules = self._verifier.find_twin(visit)
-            shared = shared or by_rules
-            is_early = not visit.rules and self._verifier.find_original(visit)
-            if is_early and (decision := _postpone(visit, 2, "its original isn't fetched yet")):
-                return decision
-        if visit.rules:
-            return self._decide_on_twin(visit)
-        if shared and self._store.is_claimed(shared):
-            return Wait(shared)
-        decision = _postpone(visit, self._learning.level(visit), "it looks like a duplicate")
-        return decision or self._claim(visit, visit.key, shared, self._learning.turn_key(visit))
-
-    def _decide_on_twin(self, visit: Visit) -> Decision:
-        """Inferred rules that are in force say that its page has been fetched."""
-        may_skip, evidence = self._verifier.may_skip(visit), visit.rules[0]
-        if not may_skip and (decision := _postpone(visit, LAST_LEVEL, str(evidence.rule))):
-            return decision
-        visit.is_guessed = all(found.source is Source.GUESS for found in visit.rules)
-        checker = self._memory if self._memory and evidence.source is Source.MEMORY else None
-        visit.is_check = visit.is_last_check or (checker or self._verifier).check_is_due(visit)
-        if visit.is_check and may_skip:
-            # The rule's other checks wait for this one, which may test their circumstances too.
-            sent = self._claim(visit, visit.key, evidence.key)
-            self.counts["checks"] += sent is FETCH
-            return sent
-        if may_skip:
-            return self._verifier.skip(visit)
-        # It is fetched either way. The rules learn from it only what "apply" would have seen.
-        visit.is_skippable = not visit.is_check
-        return self._claim(visit, visit.key)
-
-    def _claim(self, visit: Visit, *keys: bytes | None) -> Decision:
-        """Claim all of the keys, or none."""
-        for key in filter(None, keys):
-            if not self._store.claim(key):
-                self._unclaim(visit)
-                visit.claims.clear()
-                return Wait(key)
-            visit.claims.append(key)
-        return FETCH
-
-    def _unclaim(self, visit: Visit) -> None:
-        for key in visit.claims:
-            self._store.unclaim(key)
-
-    # When it has been answered with status 200.
-
-    def read(self, visit: Visit, body: Body) -> Page:
-        """The page for ``doubt`` and ``on_response``."""
-        page = Page(visit.url, body, self._bodies)
-        page.exact_url = visit.exact_url
-        if visit.sample:
-            page.page_url = visit.sample.url
-            visit.sample.aliases = self._learning.aliases(visit, body)
-        return page
-
-    def doubt(self, visit: Visit, page: Page) -> Doubt | None:
-        """An earlier page that this one may be, but for noise. Fetching it again settles that."""
-        if visit.twin or visit.is_guessed or self._learning.is_on:
-            return self._repeats.doubt(visit, page) or self._endless.doubt(visit)
-        return None
-
-    def on_repeat(self, visit: Visit, doubt: Doubt, body: Body | None) -> None:
-        """Take what the doubt's ``to_repeat`` gave when fetched again. It may then have another."""
-        assert doubt.to_repeat
-        url = doubt.to_repeat.url
-        again = body and Page(url, body, self._bodies)
-        if doubt.kind == FRESH_LINKS:
-            self._endless.on_repeat(doubt, again)
-            return
-        noise = self._repeats.on_repeat(doubt, again)
-        if new := self._add_noise(address_of(url), noise):
-            fact = ["noise", address_of(url), new]
-            self._store.publish(fact)
-            if self._memory_file:
-                self._memory_file.add_fact(fact)
-        visit.twin = visit.twin and doubt.twin
-        self._repeats.plan(doubt)
-
-    def on_response(self, visit: Visit, page: Page | None) -> Outcome:
-        """``page`` is None for a response that has no body."""
-        if visit.settles:
-            state = self._listed.on_fetched(visit, page)
-            if self.pages.page(visit.key) is None:
-                self.pages.note(visit.key, visit.depth, state, page)
-        outcome = self._weigh(visit, page) if page else Outcome()
-        if visit.learner and visit.sample:
-            visit.learner.answered(visit.sample, page, was_new=not (page and page.look_alike))
-            if self.book.has_rules(visit.domain):
-                self._verifier.note_fetched(visit.domain, visit.sample)
-        self._end(visit)
-        return outcome
-
-    def _weigh(self, visit: Visit, page: Page) -> Outcome:
-        near = visit.learner.neighbours(visit.sample) if visit.learner and visit.sample else []
-        likely = [other for other in (visit.twin, *[sample.page for sample in near]) if other]
-        self._finder.add(visit.domain, page, likely)
-        if page.look_alike is None:
-            self._endless.on_new_page(page)
-        first = page.first
-        is_repeat = visit.receiver in first.given_to
-        if self._memory:
-            self._memory.on_fetched(visit, page, is_repeat)
-        deliver = not self._is_redundant(visit, page, likely) or not visit.may_drop
-        if deliver:
-            first.give_to(visit.receiver, visit.scope)
-        if page.original is None:
-            return Outcome(deliver)
-        self.counts["duplicates"] += 1
-        # Its links may pass a value on to pages that will refute the rule, and are needed then.
-        has_links = not deliver and visit.twin and self.comparer.carried(visit.twin, page)
-        topic = kept_topic(visit.domain) if has_links else ""
-        return Outcome(deliver, page.original.url, is_repeat, topic)
-
-    def _is_redundant(self, visit: Visit, page: Page, likely: list[Page]) -> bool:
-        """Weigh the rules that the request rested on. Returns whether its callback can do without."""
-        is_repeat = visit.receiver in page.first.given_to
-        if visit.is_listed_check:
-            return self._listed.on_check(visit, page) and is_repeat
-        if visit.rules:
-            self._verifier.on_answer(visit, page, is_new=not is_repeat)
-            if is_repeat and visit.is_check and self._verifier.may_skip(visit):
-                return True
-        if not page.look_alike or visit.depth:  # Its links may reach deeper than its twin's did.
-            return False
-        if is_repeat and visit.is_guessed and self.comparer.has_links_of_a_twin(page, likely):
-            return True
-        is_endless = self._learning.is_on and self._endless.is_copy(visit, page)
-        self.counts["endless"] += is_endless
-        return is_endless
-
-    # When it has ended in any other way.
-
-    def on_redirect(self, visit: Visit, page_url: str, is_followed: bool) -> None:
-        """``is_followed`` is False where the crawl has already asked for the redirect's target."""
-        if visit.rules and not visit.is_listed_check:
-            self._verifier.on_redirect(visit, page_url, is_followed)
-        self._fail(visit)
-        if visit.learner and visit.sample:
-            visit.learner.redirected(visit.sample, page_url, is_followed)
-        self._end(visit)
-
-    def on_failure(self, visit: Visit) -> None:
-        """The request gave no page and no redirect. That refutes no rule."""
-        if visit.is_skippable:
-            self._verifier.count_skippable(visit, is_new=False)
-        self._fail(visit)
-        if visit.learner and visit.sample:
-            visit.learner.answered(visit.sample, None, was_new=False)
-        self._end(visit)
-
-    def _fail(self, visit: Visit) -> None:
-        if visit.is_listed_check:
-            self._listed.on_check(visit, None)
-        elif visit.settles:
-            self.pages.fail(visit.key, visit.depth)
-
-    def _end(self, visit: Visit) -> None:
-        visit.has_ended = True
-        self._unclaim(visit)
-        if visit.learner and visit.learner.pairs.findings:
-            findings = visit.learner.pairs.take_findings()
-            self._verifier.take_findings(findings, is_noticed=not visit.is_skippable)
-
-    # Between requests.
-
-    def take_changes(self) -> list[tuple[Evidence, Status]]:
-        """The rules whose status has changed, each with the status that it had.
-
-        Call it after each request and after ``take_facts``, and then ``topics_freed_by`` for each.
-        """
-        changes = self.book.take_changes()
-        domains = {
-            domain_of_rule(evidence.rule)
-            for evidence, before in changes
-            if evidence.source not in (Source.LISTED, Source.MEMORY)
-            and Status.CONFIRMED in (before, evidence.status)
-        }
-        for domain in domains:  # Their pages' URLs now reduce to something else.
-            for name, site in self._learning.learner.sites(domain):
-                for sample in site.samples:
-                    self._verifier.note_fetched(name, sample)
-        return changes
-
-    def topics_freed_by(self, evidence: Evidence, before: Status) -> list[str]:
-        """The topics whose requests must be decided on again, since a rule has been refuted."""
-        was_used = before is Status.CONFIRMED or evidence.source is Source.LISTED
-        if evidence.status is not Status.REFUTED or not was_used:
-            return []
-        domain = domain_of_rule(evidence.rule)
-        for other in self.book if domain == "*" else self.book.on_domain(domain):
-            if other.source is not Source.LISTED or other is evidence:
-                other.saved = other.newest_twin = 0  # What is skipped again is counted again.
-        evidence.skippable = evidence.missed = 0
-        return self._store.topics(kept_topic(None if domain == "*" else domain))
+    def best_spelling(self, visit: Visit) -> str:
+        """The URL that the rules in force lead to. If that is queued too, it should go first."""
+        has_rules = self.book.has_rules(visit.domain)
+        return self.book.reduce(visit.page_url)[0] if has_rules else visit.page_url
 
     def last_checks(self) -> list[str]:
         """Call this when nothing is left. From each topic, the newest request is then a check."""
         return self._verifier.last_checks()
 
-    def take_facts(self, facts: list[list[Any]]) -> None:
+    # While its response is with the spider.
+
+    def read(self, fetch: Fetch, body: Body | None) -> Reading:
+        """Take a response with status 200. ``body`` is None where it has none."""
+        visit, sample, site = fetch[:3]
+        trusts = self._normalizer.may_trust
+        sure_url = self._normalizer.keys(visit.url)[1] if trusts else visit.page_url
+        if body is None:
+            return Reading(Gain.NEW, sure_url)
+        page = Page(visit.url, body, self._bodies)
+        page.page_url = sample.url
+        has_listed = visit.exact_url != visit.page_url
+        page.spelling = visit.scope, visit.exact_url if has_listed else visit.normalized_url
+        aliases, canonical = self._samples.aliases(visit, body)
+        likely = site.likely_twins(sample, aliases.get("canonical"))
+        if fetch.twin and fetch.twin.sample and fetch.twin.sample.page:
+            likely.insert(0, fetch.twin.sample.page)
+        self._finder.add(visit.domain, page, body.data, likely)
+        gain = site.read(visit.receiver, sample, page, aliases)
+        earlier = page.original or site.canonical_page(sample)
+        if self._learns:
+            self._dead_ends.note_page(visit, sample, gain)
+        best_url = self._best_urls.choose(visit, sample, body, sure_url)
+        return Reading(gain, best_url, canonical, earlier.url if earlier else "")
+
+    def take_item(
+        self, fetch: Fetch, reading: Reading | None, output: Output, fields: Mapping[str, Any]
+    ) -> tuple[Output, str]:
+        """Also gives the URL of the page that gave this item before, if this page is its like."""
+        output, giver = self._given.add(fetch, reading, output, fields)
+        return output, url_of(giver)
+
+    # When it has ended.
+
+    def observe(self, seen: Observation) -> Effects:
+        visit, sample, _, claims, twin = seen.fetch
+        try:
+            lesson = self._learn_from(seen)
+            release = self._note_state(seen, lesson)
+            judgement = self._verifier.judged(seen, twin) if twin and twin.rules else None
+            if twin and judgement and self._verifier.weigh(seen, twin, judgement):
+                release += self._topics_kept_on(visit.domain)
+            is_different = judgement is not None and judgement.result is Result.DIFFERENT
+            self.account.add(seen, bool(twin and self._verifier.may_skip(twin)), is_different)
+            if lesson.findings:
+                self._verifier.take_findings(lesson.findings)
+            ended, traps = self._watch_dead_ends(seen, lesson)
+        finally:
+            for key in claims:
+                self._store.unclaim(key)
+        freed, changed = self._follow_rule_changes()
+        advance = [
+            (one.topic, seen.fetch.site.level_of_its_like(one))
+            for one in (sample, lesson.credited)
+            if one and one.topic and one.gain is Gain.NEW
+        ]
+        return Effects(claims, release + ended + freed, advance, changed, traps)
+
+    def _learn_from(self, seen: Observation) -> Lesson:
+        sample, site = seen.fetch.sample, seen.fetch.site
+        if seen.redirect:
+            return Lesson(site.redirected(sample, *seen.redirect))
+        if not seen.is_answered:
+            return Lesson([])
+        return site.ended(sample, seen.reading.gain if seen.reading else Gain.NOTHING, *seen.output)
+
+    def _note_state(self, seen: Observation, lesson: Lesson) -> list[str]:
+        """Note whether the page counts as fetched. Returns the topics that this releases."""
+        visit, sample = seen.fetch.visit, seen.fetch.sample
+        if not seen.reading:
+            if visit.settles:
+                self.pages.fail(visit.key, visit.depth)
+            return []
+        if visit.settles:
+            state = self._listed.on_fetched(visit, sample)
+            self.pages.settle(sample, state)
+        if self._memory and sample.page:
+            self._memory.on_fetched(visit, sample, lesson.twin)
+        if self.book.has_rules(visit.domain):
+            self._inferred.note_fetched(visit.domain, sample)
+        has_dropped = lesson.unrelated and self.pages.note_common(lesson.unrelated, sample)
+        return self._topics_kept_on(visit.domain) if has_dropped else []
+
+    def _watch_dead_ends(self, seen: Observation, lesson: Lesson) -> tuple[list[str], list[str]]:
+        visit, sample = seen.fetch.visit, seen.fetch.sample
+        if not (self._learns and sample.gain) or seen.redirect:
+            return [], []
+        if lesson.credited and lesson.credited.page:
+            self._dead_ends.clear_page(lesson.credited.page.url)
+        if seen.reading and sample.gain is not seen.reading.gain:
+            self._dead_ends.note_page(visit, sample, sample.gain)
+            if sample.gain is Gain.NEW:
+                self._dead_ends.clear_page(visit.url)
+        return self._dead_ends.count_response(visit.domain, sample, sample.gain)
+
+    # Rules and facts.
+
+    def take_facts(self, facts: list[list[Any]]) -> Effects:
         """Take what other workers or earlier runs have learned."""
         for kind, *details in facts:
             if kind == "rule":
                 self.book.take_fact(*details)
             elif kind == "noise":
-                self._add_noise(details[0], [Place(*place) for place in details[1]])
+                self.comparer.add_noise(details[0], [Place(*place) for place in details[1]])
+        release, changed = self._follow_rule_changes()
+        return Effects(release=release, changed_rules=changed)
 
-    def _add_noise(self, site: str, places: list[Place]) -> list[Place]:
-        """Pairs that were counted as different may now be the same, so they are counted anew."""
-        new = self.comparer.add_noise(site, sorted(places)) if places else []
-        if new:
-            self.book.reopen(domain_of(site))
-            for _, learner in self._learning.learner.sites(domain_of(site)):
-                learner.count_anew()
-        return new
+    def _follow_rule_changes(self) -> tuple[list[str], list[Evidence]]:
+        """The topics that refuted rules release, and the rules whose status has changed."""
+        changes = self.book.take_changes()
+        if not changes:
+            return [], []
+        release: list[str] = []
+        renamed = set()
+        for evidence, before in changes:
+            domain = domain_of_rule(evidence.rule)
+            was_used = before is Status.CONFIRMED or evidence.source is Source.LISTED
+            if evidence.status is Status.REFUTED and was_used:
+                release += self._topics_kept_on(domain)
+            is_inferred = evidence.source not in (Source.LISTED, Source.MEMORY)
+            if is_inferred and Status.CONFIRMED in (before, evidence.status):
+                renamed.add(domain)
+        for domain in renamed:  # Its pages' URLs now reduce to something else.
+            for name, site in self._learner.sites(domain):
+                for sample in site.samples:
+                    self._inferred.note_fetched(name, sample)
+        return release, [evidence for evidence, _ in changes]
+
+    def _topics_kept_on(self, domain: str) -> list[str]:
+        """What is skipped again after its release is counted again."""
+        for evidence in self.book if domain == "*" else self.book.on_domain(domain):
+            evidence.saved = evidence.newest_twin = 0
+        return self._store.topics(KEPT if domain == "*" else kept_topic(domain))
+
+    def _publish_noise(self, site: str, places: list[Place]) -> None:
+        fact = ["noise", site, places]
+        self._store.publish(fact)
+        if self._memory_file:
+            self._memory_file.add_fact(fact)
+
+    def _was_requested(self, url: str, like: Sample) -> bool:
+        try:
+            key = digest(like.scope + self._normalizer.crawl_keys(url)[1])
+        except InvalidURL:
+            return True  # No spider could follow such a link.
+        return not url.startswith("http") or self.pages.state(key) is not PageState.NEW
 
     def close(self) -> None:
         self._bodies.close()
-
-
-def _postpone(visit: Visit, level: int, reason: str) -> Postpone | None:
-    """None where the request is spared, or has already waited at that level or a later one."""
-    return Postpone(level, reason) if visit.may_postpone and level > visit.level else None

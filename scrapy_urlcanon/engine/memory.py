@@ -3,6 +3,7 @@
 from ..content.compare import Comparer
 from ..content.duplicates import RECENT_PAGES
 from ..content.page import Page
+from ..learn.sample import Sample
 from ..rules.book import RuleBook
 from ..rules.evidence import REMEMBERED, Source, Status
 from ..store.flags import digest
@@ -11,7 +12,7 @@ from ..store.recent import Recent
 from ..url.rule import Rule
 from ..url.sites import address_of
 from .pages import PageTable
-from .visit import Visit
+from .visit import Twin, Visit
 
 #: Each remembered URL is fetched again in one of this many crawls.
 ROTATION = 16
@@ -34,41 +35,41 @@ class CrawlMemory:
         #: For each duplicate, by its URL less the fragment: its key, and the page that led to it.
         self._duplicates: Recent[str, tuple[bytes, str]] = Recent(RECENT_PAGES)
 
-    def find_twin(self, visit: Visit) -> bytes | None:
-        """Set the visit's ``rules`` and ``twin``, if it has one. Returns the key that twins share."""
-        remembered = self._file.get(_url_key(visit, visit.exact_url))
+    def find_twin(self, visit: Visit) -> tuple[Twin | None, bytes | None]:
+        """Also gives the key that the request shares with the other URLs of its group."""
+        url_key = _url_key(visit, visit.exact_url)
+        remembered = self._file.get(url_key)
         if remembered is None:
-            return None
+            return None, None
         evidence = self._book.evidence(Rule(address_of(visit.page_url), REMEMBERED), Source.MEMORY)
         self._book.confirm(evidence)
         if evidence.status is Status.REFUTED:
-            return None
+            return None, None
         key = _group_key(remembered)
-        if self._pages.noted(key, visit.depth):
-            visit.rules, visit.twin = [evidence], self._pages.page(key)
-        return key
+        if not self._pages.noted(key, visit.depth):
+            return None, key
+        # A check is due until one has passed on the site, and then whenever it is the URL's turn.
+        is_due = (url_key[0] + self._file.crawl_number) % ROTATION == 0 or not evidence.confirmations
+        return Twin((evidence,), self._pages.sample(key), is_due), key
 
-    def check_is_due(self, visit: Visit) -> bool:
-        """Until a first check has passed on its site, and then whenever it is the URL's turn."""
-        turn = (_url_key(visit, visit.exact_url)[0] + self._file.crawl_number) % ROTATION
-        return turn == 0 or not visit.rules[0].confirmations
-
-    def on_fetched(self, visit: Visit, page: Page, is_repeat: bool) -> None:
-        key = _url_key(visit, visit.exact_url)
-        remembered = self._file.get(key)
-        if is_repeat and page.original and page.original.exact_url != page.exact_url:
-            self._remember_pair(visit, page, page.original)
+    def on_fetched(self, visit: Visit, sample: Sample, twin: Sample | None) -> None:
+        """``twin`` is the earlier request that gave the same page and the same items."""
+        page = sample.page
+        assert page
+        if twin and page.original and twin.exact_url != sample.exact_url:
+            self._remember_pair(visit, page, twin.exact_url)
             return
-        if remembered:
+        key = _url_key(visit, visit.exact_url)
+        if remembered := self._file.get(key):
             group = _group_key(remembered)
             if remembered.text == self._text(page) and not self._pages.noted(group, visit.depth):
-                self._pages.note(group, visit.depth, 1, page)
+                self._pages.note(group, visit.depth, 1, sample)
             else:
                 self._file.put(key, None)
         self._forget_way_to(visit.referer)
 
-    def _remember_pair(self, visit: Visit, page: Page, original: Page) -> None:
-        first_key, text = _url_key(visit, original.exact_url), self._text(page)
+    def _remember_pair(self, visit: Visit, page: Page, first_url: str) -> None:
+        first_key, text = _url_key(visit, first_url), self._text(page)
         remembered = self._file.get(first_key)
         if remembered is None or remembered.text != text:
             self._file.put(first_key, remembered := Remembered(first_key, text))

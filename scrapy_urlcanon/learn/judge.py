@@ -44,7 +44,8 @@ class Judge:
             return Judgement(Result.DIFFERENT, "the items")
         if a.page.first is b.page.first:
             return SAME
-        if self._comparer.heading(a.page) != self._comparer.heading(b.page):
+        is_declared = a.url == b.aliases.get("canonical") or b.url == a.aliases.get("canonical")
+        if not is_declared and self._comparer.heading(a.page) != self._comparer.heading(b.page):
             return Judgement(Result.DIFFERENT, "the title or the first heading")
         return None
 
@@ -69,9 +70,11 @@ class Judge:
 
     def is_variant(self, sample: Sample, variant: Sample) -> bool:
         """Whether ``variant`` names the other as its canonical, and adds next to nothing to it."""
-        if variant.aliases.get("canonical") != sample.url:
-            return False
         assert sample.page and variant.page
+        is_close = sample.page.has_body and variant.page.has_body
+        is_close &= min(sample.page.new_words, variant.page.new_words) < PLAINLY_NEW
+        if variant.aliases.get("canonical") != sample.url or not is_close:
+            return False
         variants = Variants(self._comparer, sample.page, variant.page)
         return variants.variant_adds_nothing() and self._lead_nowhere_new(
             variants.own_links(of_both=False), variant

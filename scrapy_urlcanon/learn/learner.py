@@ -19,23 +19,25 @@ class Learner:
         self._sizes: dict[str, int] = {}
         self._size = 0
 
-    def get(self, domain: str) -> SiteLearner | None:
-        return self._sites.get(domain)
+    def site(self, domain: str) -> SiteLearner:
+        if (site := self._sites.get(domain)) is None:
+            site = self._sites[domain] = self._new_site()
+            self._resize(domain)
+        return site
 
     def sites(self, domain: str) -> list[tuple[str, SiteLearner]]:
         """The domain with its learner, if it has one. "*" stands for all domains."""
         names = self._sites if domain == "*" else [domain]
         return [(name, self._sites[name]) for name in names if name in self._sites]
 
-    def sent(self, domain: str, sample: Sample) -> SiteLearner:
-        """Give a sample to its site's learner, and return that."""
-        if (site := self._sites.get(domain)) is None:
-            site = self._sites[domain] = self._new_site()
+    def sent(self, domain: str, sample: Sample) -> None:
+        self._sites[domain].sent(sample)
+        self._resize(domain)
+
+    def _resize(self, domain: str) -> None:
         self._sites.move_to_end(domain)
-        site.sent(sample)
-        size = len(site.samples) + _SITE_COST
+        size = len(self._sites[domain].samples) + _SITE_COST
         self._size += size - self._sizes.get(domain, 0)
         self._sizes[domain] = size
         while self._size > 2 * MAX_SAMPLES:
             self._size -= self._sizes.pop(self._sites.popitem(last=False)[0])
-        return site

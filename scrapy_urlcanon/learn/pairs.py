@@ -74,9 +74,17 @@ class PairCounter:
     def chance_alike(self, changes: list[Change]) -> float:
         return prod(map(self._tallies.chance_alike, changes))
 
-    def are_related(self, a: Sample, b: Sample) -> bool:
-        """Whether some rule that has no pair against it would make two URLs one."""
-        return all(map(self._tallies.is_open, self.changes(a, b)))
+    def are_unrelated(self, a: Sample, b: Sample) -> bool:
+        """Whether two URLs differ in what tells the site's pages apart, such as an id."""
+        return any(
+            not change.candidates
+            or (
+                len(change.values) == 2
+                and all(map(str.isdigit, change.values))
+                and not self._tallies.is_open(change)
+            )
+            for change in changes_between(a.url, b.url)
+        )
 
     def count(self, a: Sample, b: Sample) -> list[Finding]:
         """Equal pages clear every change between their URLs.

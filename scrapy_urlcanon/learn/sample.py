@@ -25,10 +25,14 @@ class Sample:
 
     #: Normalized by the sure rules.
     url: str
+    #: As stock Scrapy compares it.
+    exact_url: str
     #: Equal for URLs that differ only by guesses.
     loose_url: str
     #: What else must be equal for two requests to be one. See ``Visit.scope``.
     scope: str
+    #: See ``Visit.key``.
+    key: bytes
     #: The URL of the page that led to it, and how many pages in a row before it added nothing new.
     referer: str = ""
     streak: int = 0
@@ -64,3 +68,8 @@ class Sample:
     def pattern(self) -> str:
         self._pattern = self._pattern or pattern_of(self.url)
         return self._pattern
+
+
+def url_of(sample: Sample | None) -> str:
+    """The URL at which a sample's page was fetched. It is "" where there is no sample."""
+    return (sample.page.url if sample.page else sample.exact_url) if sample else ""

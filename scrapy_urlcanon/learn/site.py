@@ -26,8 +26,10 @@ class Lesson(NamedTuple):
     findings: list[Finding]
     #: The thin page that has led to it, where it is new.
     credited: Sample | None = None
-    #: An earlier sample with the same page, although no rule could make their URLs one.
-    unrelated_twin: Sample | None = None
+    #: The earlier sample of which it is a duplicate or a near-duplicate.
+    twin: Sample | None = None
+    #: An earlier sample with the same page and an unrelated URL, as with a maintenance page.
+    unrelated: Sample | None = None
 
 
 class SiteLearner:
@@ -111,6 +113,13 @@ class SiteLearner:
         self._by_referer[page.url.partition("#")[0]] = sample
         return self._gains.of_page(receiver, sample, page)
 
+    def canonical_page(self, sample: Sample) -> Page | None:
+        """The page that a sample names as its canonical, if the sample is a near-duplicate of it."""
+        other = sample.aliases and self.find(sample.scope, sample.aliases.get("canonical", ""))
+        if other and other.page and self._judge.is_variant(other, sample):
+            return other.page
+        return None
+
     def ended(self, sample: Sample, of_page: Gain, items: Items, giver: Sample | None) -> Lesson:
         """Take what the callback gave. ``giver`` is an earlier sample that gave one of its items."""
         sample.items, parent = items.digest, self.parent(sample)
@@ -122,9 +131,8 @@ class SiteLearner:
         findings = self._settle(sample, gain, twin)
         if parent and parent.gain and sample.page and parent.scope == sample.scope:
             findings += self._count_link(parent, sample)
-        is_unrelated = twin and twin.url != sample.url and not self._are_related(twin, sample)
         credited = self._credit(parent) if gain is Gain.NEW else None
-        return Lesson(findings, credited, twin if is_unrelated else None)
+        return Lesson(findings, credited, twin, self._unrelated_original(sample))
 
     def redirected(self, sample: Sample, url: str, is_followed: bool) -> list[Finding]:
         """``is_followed`` is False where the crawl has already asked for ``url``."""
@@ -151,9 +159,13 @@ class SiteLearner:
                 return other
         return None
 
-    def _are_related(self, twin: Sample, sample: Sample) -> bool:
-        declared = {*twin.aliases.values(), twin.url} & {*sample.aliases.values(), sample.url}
-        return bool(declared) or self._pairs.are_related(twin, sample)
+    def _unrelated_original(self, sample: Sample) -> Sample | None:
+        original = sample.page and sample.page.original
+        first = original and self._by_referer.get(original.url.partition("#")[0])
+        if not first or first.url == sample.url:
+            return None
+        declared = {*first.aliases.values(), first.url} & {*sample.aliases.values(), sample.url}
+        return first if not declared and self._pairs.are_unrelated(first, sample) else None
 
     def _settle(self, sample: Sample, gain: Gain, twin: Sample | None) -> list[Finding]:
         sample.gain = gain

@@ -38,6 +38,8 @@ class _Domain:
         #: The inferred rules that are in force, by their numbers.
         self.in_force: dict[int, list[Evidence]] = {}
         self.withdrawals = 0
+        #: The listed names that have passed or failed a check, on each shape of path.
+        self.checked: dict[str, list[Evidence]] = {}
 
 
 class RuleBook:
@@ -61,6 +63,11 @@ class RuleBook:
 
     def on_domain(self, domain: str) -> list[Evidence]:
         return list(self._domains[domain].evidence.values()) if domain in self._domains else []
+
+    def listed(self, domain: str, name: str) -> list[Evidence]:
+        """The listed names that have been checked on a domain: one name, or all if it is empty."""
+        checked = self._domains[domain].checked if domain in self._domains else {}
+        return checked.get(name, []) if name else [e for one in checked.values() for e in one]
 
     def get(self, rule: Rule) -> Evidence | None:
         domain = self._domains.get(domain_of_rule(rule))
@@ -119,17 +126,22 @@ class RuleBook:
             self._set_status(evidence, Status.REFUTED)
             self._tell(evidence)
 
-    def load(self, rule: Rule, is_on: bool, is_pinned: bool) -> None:
+    def load(self, rule: Rule, is_on: bool, is_pinned: bool) -> Evidence:
         """Take a rule of the rules file, which every worker and every run reads for itself."""
         evidence = self.evidence(rule, Source.FILE)
         evidence.is_pinned = is_pinned
         self._set_status(evidence, Status.CONFIRMED if is_on else Status.REFUTED)
+        return evidence
 
     def _set_status(self, evidence: Evidence, status: Status) -> None:
         before, evidence.status = evidence.status, status
         self._changes.append((evidence, before))
         domain = self._domains.get(domain_of_rule(evidence.rule))
-        if evidence.source is Source.LISTED or domain is None:
+        if domain is None:
+            return
+        if evidence.source is Source.LISTED:
+            if before is Status.OPEN and isinstance(evidence.rule.rewrite, DropParam):
+                domain.checked.setdefault(evidence.rule.rewrite.name, []).append(evidence)
             return
         number = self.number(evidence)
         if status is Status.CONFIRMED:

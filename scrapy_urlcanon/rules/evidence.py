@@ -62,7 +62,7 @@ class Evidence:
     newest_topic: str = ""
     #: For each circumstance, such as the path's shape, the values with which it has been tested.
     tested: dict[str, set[str]] = field(default_factory=dict)
-    #: The most pieces of text that a page had on which it was tested.
+    #: The size in bytes of the largest page on which it has been tested.
     largest_tested: int = 0
     #: Whether it needs the spider's items for its proof, and so holds for that spider alone.
     rests_on_items: bool = False

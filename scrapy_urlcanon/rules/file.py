@@ -17,7 +17,7 @@ REFUTATION_DAYS = 30
 def load_rules(file: RulesFile, book: RuleBook, today: date, spider: str = "") -> None:
     for rule, entry in file.entries.items():
         if not entry.spiders or spider in entry.spiders:
-            book.load(rule, entry.is_on(today), entry.pinned)
+            book.load(rule, entry.is_on(today), entry.pinned).rests_on_items = bool(entry.spiders)
 
 
 def noise_facts(file: RulesFile) -> list[list[Any]]:

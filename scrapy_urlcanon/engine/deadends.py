@@ -1,0 +1,147 @@
+"""DeadEnds: links that keep leading to copies or to thin pages, and never run out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..learn.sample import Gain, Sample
+from ..store.flags import digest
+from ..store.recent import Recent
+from ..store.store import Store
+from .checks import is_drawn
+from .topics import kept_topic
+from .visit import Drop, Fetch, Plan, Postpone, Visit
+
+ENDLESS, TRAP = "endless", "trap"
+_LONGEST_STREAK = 30
+#: The links are running out if a stretch of responses gave fewer new ones than this for each.
+_KEEPS_UP = 0.9
+
+
+class Limit(NamedTuple):
+    """When to leave out a site's requests."""
+
+    #: This many responses in a row must have added nothing.
+    responses: int
+    #: Only a request with this many such pages in a row before it is left out.
+    streak: int = 1
+
+
+#: The default may lose no page, so it waits far longer than any empty stretch that we have met.
+_COPIES = Limit(500)
+#: "apply" ends soon, so it asks for a copy of a copy of a copy. A mirror's pages are nearer.
+_COPIES_UNDER_APPLY = Limit(40, streak=3)
+_THIN_PAGES = Limit(200)
+
+
+class Streak(NamedTuple):
+    """How many pages in a row before a request added nothing new, and how many were copies."""
+
+    pages: int = 0
+    copies: int = 0
+
+
+@dataclass(slots=True)
+class _Stretch:
+    """A site's latest responses in a row that added nothing, and the requests that they made."""
+
+    limit: Limit
+    responses: int = 0
+    requests: int = 0
+    patterns: Counter[str] = field(default_factory=Counter)
+    #: The commonest pattern, once the stretch has proved endless.
+    pattern: str = ""
+    left_out: int = 0
+
+    def add(self, pattern: str) -> bool:
+        """Returns whether the stretch has now proved endless."""
+        if self.pattern:
+            return False
+        self.responses += 1
+        self.patterns[pattern] += 1
+        if self.responses < self.limit.responses:
+            return False
+        if self.requests >= _KEEPS_UP * self.responses:
+            self.pattern = self.patterns.most_common(1)[0][0]
+        self.responses, self.requests, self.patterns = 0, 0, Counter()
+        return bool(self.pattern)
+
+
+class DeadEnds:
+    """Watches each site for a stretch of responses that add nothing and yet give ever more links.
+
+    A finite site's links run out, however many copies it has. What is left out is kept, and is
+    released if the site gives something new after all.
+    """
+
+    def __init__(self, store: Store[Any], ends_traps: bool, seed: int) -> None:
+        self._store = store
+        self._ends_traps = ends_traps
+        self._seed = seed
+        self._limits = {ENDLESS: _COPIES_UNDER_APPLY if ends_traps else _COPIES, TRAP: _THIN_PAGES}
+        self._sites: Recent[str, dict[str, _Stretch]] = Recent(2000)
+
+    def streak(self, visit: Visit) -> Streak:
+        """It is in the store, since another worker may have fetched the page with the link."""
+        if not visit.referer or self._sites.get(visit.domain) is None:
+            return Streak()
+        number = self._store.noted(_key(visit.referer))
+        return Streak(*divmod(number - 1, _LONGEST_STREAK + 1)) if number else Streak()
+
+    def note_page(self, visit: Visit, sample: Sample, gain: Gain) -> None:
+        """Note what a page adds, for its links. It may be corrected once more is known."""
+        if gain is not Gain.NEW:
+            self._stretches(visit.domain)
+            pages, copies = (min(count + 1, _LONGEST_STREAK) for count in self.streak(visit))
+            copies *= _is_copy(sample, gain)
+            self._store.note(_key(visit.url), 1 + pages * (_LONGEST_STREAK + 1) + copies)
+
+    def clear_page(self, url: str) -> None:
+        """Note that a page which seemed to add nothing is new after all."""
+        self._store.note(_key(url), 1)
+
+    def _stretches(self, domain: str) -> dict[str, _Stretch]:
+        if (stretches := self._sites.get(domain)) is None:
+            stretches = {name: _Stretch(limit) for name, limit in self._limits.items()}
+            self._sites.put(domain, stretches)
+        return stretches
+
+    def ending(self, visit: Visit, streak: Streak) -> Drop | None:
+        """None unless the request only leads further into a dead end."""
+        for name, length in ((ENDLESS, streak.copies), (TRAP, streak.pages * self._ends_traps)):
+            stretch = self._stretches(visit.domain)[name]
+            if stretch.pattern and length >= stretch.limit.streak:
+                if self._ends_traps and is_drawn(stretch.left_out, visit.url, self._seed):
+                    return None
+                stretch.left_out += 1
+                return Drop("ended", name, stretch.pattern, topic=kept_topic(visit.domain, name))
+        return None
+
+    def count_request(self, visit: Visit, plan: Plan) -> None:
+        """Take the plan for a link of a page that added nothing. A skipped link leads nowhere."""
+        is_new = not visit.topic and isinstance(plan, Fetch | Postpone)
+        is_gone = bool(visit.level) and isinstance(plan, Drop)
+        for stretch in self._stretches(visit.domain).values():
+            stretch.requests += is_new - is_gone
+
+    def count_response(self, domain: str, sample: Sample, gain: Gain) -> tuple[list[str], list[str]]:
+        """Returns the topics to release, and the pattern of a trap that only "apply" would end."""
+        release, traps = [], []
+        stretches = self._sites.get(domain) or {}
+        for name, stretch in stretches.items():
+            if gain is Gain.NEW or (name == ENDLESS and not _is_copy(sample, gain)):
+                release += [kept_topic(domain, name)] * bool(stretch.left_out)
+                if stretch.responses or stretch.requests or stretch.pattern:
+                    stretches[name] = _Stretch(stretch.limit)
+            elif stretch.add(sample.pattern) and name == TRAP and not self._ends_traps:
+                # Copies alone end by default too, with a warning of their own.
+                traps += [stretch.pattern] * (stretches[ENDLESS].responses < _THIN_PAGES.responses)
+        return release, traps
+
+
+def _is_copy(sample: Sample, gain: Gain) -> bool:
+    return gain is Gain.NOTHING and not (sample.page and sample.page.new_words)
+
+
+def _key(url: str) -> bytes:
+    return digest(f"streak {url.partition('#')[0]}")

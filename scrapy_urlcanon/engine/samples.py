@@ -1,0 +1,72 @@
+"""Samples: turns a visit into the learner's record of it, within what the settings allow."""
+
+from contextlib import suppress
+
+from ..content.aliases import declared_aliases
+from ..content.page import Body
+from ..learn.changes import loose_form
+from ..learn.sample import Sample
+from ..rules.evidence import SHORTLINK
+from ..url.normalizer import Normalizer
+from ..url.parts import InvalidURL
+from ..url.profile import WEB
+from ..url.rewrites import Builtin, DropParam, SelfLink
+from ..url.rule import Rule
+from .listed import ListedNames
+from .visit import Visit
+
+#: Longer URLs are never compared with others.
+_LONGEST_URL = 2083
+
+
+class Samples:
+    """With ``learns`` false, the built-in guesses are the only rules that are allowed."""
+
+    def __init__(self, normalizer: Normalizer, listed: ListedNames, learns: bool) -> None:
+        self._normalizer = normalizer
+        self._listed = listed
+        self._learns = learns
+
+    def of(self, visit: Visit, streak: int) -> Sample:
+        url, loose = visit.page_url, visit.normalized_url
+        if visit.exact_url != url and self._listed.picks_content(visit):
+            url = loose = visit.exact_url
+        if len(url) > _LONGEST_URL:
+            url = loose = f"{url[: url.find('/', 8)]}/{visit.key.hex()}"
+        return Sample(
+            url,
+            visit.exact_url,
+            loose_form(loose),
+            visit.scope,
+            visit.key,
+            visit.referer,
+            streak,
+            visit.depth,
+            visit.topic,
+        )
+
+    def aliases(self, visit: Visit, body: Body) -> tuple[dict[str, str], str]:
+        """The other URLs that a page names for itself, and its canonical URL as it declares it."""
+        declared, aliases = declared_aliases(visit.url, body), {}
+        for relation, url in declared.items():
+            with suppress(InvalidURL):
+                if url == visit.url or not url.startswith(WEB):
+                    continue
+                if (alias := self._normalizer.crawl_keys(url)[1]) != visit.page_url:
+                    aliases[relation] = alias
+        if "canonical" in aliases:  # Its short link is that other page's, too.
+            aliases.pop(SHORTLINK.name, None)
+        return aliases, declared.get("canonical", "")
+
+    def allows(self, rule: Rule, url: str) -> bool:
+        """Whether the settings permit the learner to use a rule on a URL."""
+        profile, rewrite = self._normalizer.profile(url), rule.rewrite
+        if type(rewrite) is Builtin:
+            file = rewrite.name.partition(":")[2]
+            is_enabled = profile.options.guesses != "off" and rewrite.kind in profile.enabled
+            return is_enabled and bool(not file or profile.is_index(file))
+        if isinstance(rewrite, SelfLink):
+            names = rewrite.link.partition("?")[2].split("&")
+        else:
+            names = [rewrite.name] if isinstance(rewrite, DropParam) else []
+        return self._learns and not any(map(profile.keeps, names))
