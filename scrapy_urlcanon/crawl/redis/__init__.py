@@ -12,10 +12,12 @@ from scrapy_redis.connection import get_redis_from_settings
 from ...store.redis.script import Keys
 from ...store.redis.store import RedisStore
 from .. import compat
-from ..dupefilter import UrlCanonDupeFilter
 from ..migrations.redis1 import migrate
 from .codec import NUMBERING, RedisCodec
 from .queue import RedisQueue, redis_queue
+
+#: The dupefilters that keep a set under their key. Another one may keep something else there.
+_WITH_SETS = {"scrapy_urlcanon.crawl.dupefilter.UrlCanonDupeFilter", compat.REDIS_FILTER}
 
 
 def open_redis(
@@ -35,7 +37,5 @@ def _keys(crawler: Crawler) -> Keys:
         (settings.get(name) or getattr(defaults, name)) % spider
         for name in ("SCHEDULER_DUPEFILTER_KEY", "SCHEDULER_QUEUE_KEY")
     )
-    # Another filter may keep something other than a set under its key.
-    with_sets = {compat.lineage(UrlCanonDupeFilter)[0], compat.REDIS_FILTER}
-    is_set = not with_sets.isdisjoint(compat.lineage(settings["DUPEFILTER_CLASS"]))
+    is_set = not _WITH_SETS.isdisjoint(compat.lineage(settings["DUPEFILTER_CLASS"]))
     return Keys(dupefilter, queue, is_set)

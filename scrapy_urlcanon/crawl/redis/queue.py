@@ -55,8 +55,10 @@ def _kind_of(cls: Any) -> QueueKind:
 
 
 def _address(client: Any) -> list[Any]:
-    options = getattr(getattr(client, "connection_pool", None), "connection_kwargs", {})
-    return [options.get(name) for name in ("host", "port", "path", "db")]
+    pool = getattr(client, "connection_pool", None)
+    options = getattr(pool, "connection_kwargs", {})
+    master = getattr(pool, "service_name", None)  # Under Sentinel, it stands for host and port.
+    return [master, *map(options.get, ("host", "port", "path", "db"))]
 
 
 class RedisQueue(RequestQueue):

@@ -24,7 +24,8 @@ function ops.migrate_keys(cursor, pattern, topic)
     if name:find('^shelf:') then
       while move_some(key, topic) > 0 do end
     elseif (name == 'counts' or name:find('^m%d+:')) and call('EXISTS', key) == 1 then
-      call('RENAME', key, of_marks(name))
+      call('HSET', of_marks(name), unpack(call('HGETALL', key)))
+      delete(key)
     end
   end
   return found[1]
@@ -36,6 +37,6 @@ function ops.finish_migration(facts)
   if not name then return end
   begin_epoch(name)
   for _, fact in ipairs(cjson.decode(facts)) do ops.publish(fact) end
-  call('DEL', base .. '1:epoch', base .. '1:flush')
+  delete(base .. '1:epoch', base .. '1:flush')
   if flush_key ~= '' then call('SREM', flush_key, 'urlcanon:1') end
 end

@@ -8,6 +8,7 @@ from redis.exceptions import RedisError
 
 from ..store import TICK
 from . import script
+from .connection import Connection
 
 
 class Heartbeat:
@@ -21,7 +22,7 @@ class Heartbeat:
         self.lease_key = ""
         #: Set each time that Redis answers.
         self.answered = threading.Event()
-        self._connection = script.connect(client)
+        self._connection = Connection(client)
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="urlcanon-redis", daemon=True)
 
@@ -35,7 +36,6 @@ class Heartbeat:
     def _beat(self) -> None:
         while not self._stopped.wait(TICK):
             with suppress(RedisError):
-                self._connection.send_command("PEXPIRE", self.lease_key, int(script.LEASE * 1000))
-                self._connection.read_response()
+                self._connection.send("PEXPIRE", self.lease_key, int(script.LEASE * 1000))
                 self.answered.set()
-        self._connection.disconnect()
+        self._connection.close()

@@ -24,6 +24,11 @@ local function of_crawl(name) return prefix .. epoch .. ':' .. name end
 local function of_queue(name) return prefix .. epoch .. ':' .. queue_key .. ':' .. name end
 local function lease_of(worker) return prefix .. 'lease:' .. worker end
 
+-- A cluster refuses a command whose keys are in different slots, even if it has only one shard.
+local function delete(...)
+  for _, key in ipairs({...}) do call('DEL', key) end
+end
+
 local function begin_epoch(name)
   epoch, marks = name, name
   call('DEL', root)

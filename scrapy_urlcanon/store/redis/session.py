@@ -10,6 +10,7 @@ from typing import Any
 from redis.exceptions import RedisError
 
 from .heartbeat import Heartbeat
+from .requirements import check_server
 from .script import Keys, Operation, Script
 
 _WRITES_AT_ONCE = 500
@@ -33,7 +34,7 @@ class Session:
     ) -> None:
         """``on_rejoin`` gets None after a loss, or the last counts if a worker closed the crawl."""
         self.script = Script(client, keys)
-        self.script.check_server()
+        check_server(self.script)
         #: Whether the crawl had pending requests when we last knew.
         self.is_working = False
         #: When Redis went away, by ``time.monotonic``. None while it answers.
@@ -141,4 +142,4 @@ class Session:
                 self._try(("leave",))
             self._is_joined = False
         self._heartbeat.stop()
-        self.script.close()
+        self.script.connection.close()

@@ -79,7 +79,7 @@ function ops.clear(is_end)
   if epoch and is_end == '1' and count_others() > 0 then
     call('SET', prefix .. 'ended:' .. epoch, cmsgpack.pack(ops.counts()), 'EX', 60)
   end
-  call('DEL', root, lease_of(me), base .. '1:epoch', base .. '1:flush')
+  delete(root, lease_of(me), base .. '1:epoch', base .. '1:flush')
   if flush_key ~= '' then call('DEL', flush_key) end
 end
 

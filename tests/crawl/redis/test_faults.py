@@ -69,7 +69,7 @@ def test_lost_replies_lose_no_page(serve, server, queue):
 
 @pytest.mark.parametrize("how", ["stopped", "silent", "full"])
 def test_an_outage_loses_nothing_and_leaves_the_reactor_free(serve, server, monkeypatch, how):
-    monkeypatch.setattr("scrapy_urlcanon.store.redis.script.TIMEOUT", 0.3)
+    monkeypatch.setattr("scrapy_urlcanon.store.redis.connection.TIMEOUT", 0.3)
     begin, end = {
         "stopped": (lambda: (server.client.save(), server.stop()), server.start),
         "silent": (

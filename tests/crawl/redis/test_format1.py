@@ -28,13 +28,17 @@ def web(url):
     return page(f"d{n}", *(f"/d{n + 1}/{end}" for end in ends if n < 40))
 
 
-@pytest.fixture
-def fetched(server):
+def restore(server):
     """Restores the keys, and gives the URLs that had been fetched."""
     fixture = json.loads(gzip.decompress(Path(__file__).with_name("format1.json.gz").read_bytes()))
     for command in fixture["commands"]:
         server.client.execute_command(*(word.encode("latin-1") for word in command))
     return fixture["fetched"]
+
+
+@pytest.fixture
+def fetched(server):
+    return restore(server)
 
 
 def resume(settings, *more, start=()):
