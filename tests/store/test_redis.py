@@ -117,3 +117,23 @@ def test_a_flush_between_two_jobs_brings_back_no_start_request(server, join):
     store.sync(busy=False)
     server.client.delete("k[*]")
     assert [store.requests.pop(), store.requests.pop()] == [None, None]
+
+
+def test_ten_thousand_topics(server, join):
+    store, other, topics = join(), join(), [f"postponed {n:05} ü" for n in range(10_000)]
+    for topic in topics:
+        store.set_aside(topic, "r")
+    store.sync(busy=False)
+    server.client.config_resetstat()
+    assert other.topics("postponed ") == topics and all(map(other.has, topics))
+    assert other.take(topics[0]) == "r" and not other.has(topics[0])
+    other.sync(busy=False)
+    assert server.client.info("commandstats")["cmdstat_evalsha"]["calls"] <= 4
+    assert store.session.is_working and not store.has(topics[0])
+
+
+def test_only_the_last_worker_to_close_is_told_so(join):
+    workers = join(), join()
+    for worker in workers:
+        worker.sync(busy=False)
+    assert [worker.session.ask("begin_closing") for worker in workers] == [0, 1]

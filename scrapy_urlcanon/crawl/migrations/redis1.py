@@ -8,11 +8,11 @@ from typing import Any
 
 from ...rules.book import RuleBook
 from ...rules.evidence import Source
+from ...store.redis.requests import POSTPONED
 from ...store.redis.script import Script
 from ...store.redis.store import encode_fact
 from ...url.rewrites import keeps_nothing
 from ...url.rule import Rule
-from ..held import postponed_topic
 from .rules1 import evidence_for
 
 #: The weight of pages at which format 1 took a rule for confirmed.
@@ -28,7 +28,7 @@ def migrate(script: Script) -> None:
     """
     if found := script.run("old_events"):
         facts = _facts(json.loads(event)[1] for event in found[1])
-        script.scan("migrate_keys", postponed_topic(1))
+        script.scan("migrate_keys", f"{POSTPONED}1")
         script.run("finish_migration", json.dumps([encode_fact("", fact) for fact in facts]))
         script.scan("delete_old")
         logger.info("The crawl's keys in Redis have been migrated from format 1 to format 2.")

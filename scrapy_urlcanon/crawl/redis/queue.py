@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
 from redis.exceptions import RedisError
@@ -20,6 +21,8 @@ from .codec import NUMBERING, RedisCodec
 
 #: When Redis has been away for this many seconds, the spider closes.
 PATIENCE = 60.0
+#: A closing worker returns this many requests to the queue between two looks at the others.
+_RETURNED_AT_ONCE = 500
 
 _KINDS: dict[Any, QueueKind] = {PriorityQueue: "priority", FifoQueue: "fifo", LifoQueue: "lifo"}
 
@@ -138,17 +141,31 @@ class RedisQueue(RequestQueue):
             deferred_from_coro(self._crawler.engine.close_spider_async(reason="redis_unavailable"))
 
     def close(self, reason: str, waiting: Iterable[Request], postponed: Iterable[Request]) -> Any:
-        """Postponed requests stay in Redis, where any worker can take them."""
-        for request in waiting:
-            number = token_of(request).number
-            self.put_back(request)
-            self._requests.release(number)
+        """The last worker to close leaves every pending request in scrapy-redis's own queue.
+
+        So a later run without the add-on finds them all.
+        """
         self._session.reconnect()
+        self._return_to_queue(waiting)
         self._session.flush()
         if self._session.is_away or (reason == "finished" and self._has_work_come()):
             self.scheduler.persist = True
+        outside = chain(iter(self._requests.pop_returned, None), postponed)
+        # A worker that goes on would only postpone them again.
+        while self._session.ask("begin_closing") and self.scheduler.persist:
+            if not self._return_to_queue(islice(outside, _RETURNED_AT_ONCE)):
+                break
         self._store.is_closing = True
         return self._close(reason)
+
+    def _return_to_queue(self, requests: Iterable[Request]) -> bool:
+        """False where there was none."""
+        has_any = False
+        for request in requests:
+            number, has_any = token_of(request).number, True
+            self.put_back(request)
+            self._requests.release(number)
+        return has_any
 
     def _has_work_come(self) -> bool:
         """Whether another worker has begun while this one was closing. It must not be flushed."""

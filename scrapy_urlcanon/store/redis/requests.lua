@@ -125,6 +125,12 @@ function ops.move(topic, target)
   call('ZREM', of_queue('topics'), topic)
 end
 
+local function find_topics(start, limit)
+  local first, last = '[' .. start, '(' .. start .. '\255'
+  return call('ZRANGEBYLEX', of_queue('topics'), first, last, 'LIMIT', 0, limit)
+end
+
+-- As JSON, which a worker reads much faster than a reply of thousands of parts.
 function ops.topics(start)
-  return call('ZRANGEBYLEX', of_queue('topics'), '[' .. start, '(' .. start .. '\255')
+  return cjson.encode(find_topics(start, -1))
 end

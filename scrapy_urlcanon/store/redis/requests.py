@@ -1,5 +1,6 @@
 """RedisRequests: the pending requests of a crawl on Redis."""
 
+import json
 import random
 from collections.abc import Callable
 from itertools import count
@@ -13,6 +14,8 @@ from .session import Session
 QueueKind = Literal["priority", "fifo", "lifo", "other"]
 #: The first byte of a request that the queue's own serializer has encoded.
 FROM_QUEUE = b"Q"
+#: How the topics start whose requests are still to be fetched.
+POSTPONED = "postponed "
 #: A worker remembers this many of its start requests, to queue them again after a loss.
 MAX_STARTS = 10_000
 # With no limit, a Redis that is flushed every hour would keep a longer crawl going for ever.
@@ -36,7 +39,7 @@ class RedisRequests(Generic[T]):
 
     def __init__(self, session: Session, codec: Codec[T], numbering: Numbering[T]) -> None:
         self.kind: QueueKind = "other"
-        #: Whether each topic that ``has`` was asked about had requests, when we last knew.
+        #: Whether a topic had requests when we last knew. Each ``sync`` empties this.
         self.known_topics: dict[str, bool] = {}
         self._session = session
         self._codec = codec
@@ -59,7 +62,14 @@ class RedisRequests(Generic[T]):
                 self._starts.append(operation)
 
     def pop(self) -> T | None:
-        while answer := self._hold("pop", self.kind):
+        return self._pop(self.kind)
+
+    def pop_returned(self) -> T | None:
+        """A request that a worker held when it died or closed."""
+        return self._pop("other")
+
+    def _pop(self, kind: QueueKind) -> T | None:
+        while answer := self._hold("pop", kind):
             number, (data, was_begun) = answer
             if (request := self._decode(data, number, bool(was_begun))) is not None:
                 return request
@@ -80,15 +90,13 @@ class RedisRequests(Generic[T]):
         if (data := self._codec.encode(request)) is None:
             return False
         self._session.write("set_aside", topic, data, self._numbering.get(request))
-        if topic in self.known_topics:
-            self.known_topics[topic] = True
+        self.known_topics[topic] = True
         return True
 
     def take(self, topic: str, newest: bool) -> T | None:
         while answer := self._hold("take", topic, int(newest)):
             number, (has_more, *found) = answer
-            if topic in self.known_topics:
-                self.known_topics[topic] = bool(has_more)
+            self.known_topics[topic] = bool(has_more)
             if not found:
                 break
             if (request := self._decode(found[0], number, False)) is not None:
@@ -104,6 +112,11 @@ class RedisRequests(Generic[T]):
         if topic not in self.known_topics:
             self.known_topics[topic] = bool(self._session.ask("has", topic))
         return self.known_topics[topic]
+
+    def topics(self, prefix: str) -> list[str]:
+        found = dict.fromkeys(json.loads(self._session.ask("topics", prefix) or "[]"), True)
+        self.known_topics |= found
+        return list(found)
 
     def _hold(self, *question: object) -> tuple[int, list[bytes]] | None:
         if self._session.is_away:

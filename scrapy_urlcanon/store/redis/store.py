@@ -11,7 +11,7 @@ from ..aside import Codec, T
 from ..flags import NOTE_SHIFT, SEEN
 from ..store import Store
 from .flags import RedisFlags
-from .requests import Numbering, RedisRequests
+from .requests import POSTPONED, Numbering, RedisRequests
 from .script import Keys
 from .session import Session
 
@@ -137,8 +137,7 @@ class RedisStore(Store[T]):
         return self.requests.has(topic) or super().has(topic)
 
     def topics(self, prefix: str) -> list[str]:
-        found = self.session.ask("topics", prefix) or ()
-        return list(dict.fromkeys([*map(bytes.decode, found), *super().topics(prefix)]))
+        return list(dict.fromkeys([*self.requests.topics(prefix), *super().topics(prefix)]))
 
     def publish(self, fact: list[Any]) -> None:
         self.session.write("publish", encode_fact(self._author, fact))
@@ -147,15 +146,16 @@ class RedisStore(Store[T]):
         self.write_new_key()
         self._last_look = None
         self.session.reconnect()
-        topics = self.requests.known_topics
-        answer = self.session.ask("sync", int(busy), self.requests.kind, self._facts_read, *topics)
+        self.requests.known_topics.clear()
+        answer = self.session.ask(
+            "sync", int(busy), self.requests.kind, self._facts_read, POSTPONED
+        )
         if answer is None:
             self._others_are_busy = True
             return []
-        others_busy, dead, rule_sets, queued, has, facts = answer
+        others_busy, dead, rule_sets, pending, facts = answer
         self._others_are_busy = bool(others_busy)
-        topics.update(zip(list(topics), map(bool, has), strict=True))
-        self.session.is_working = bool(busy or others_busy or queued or any(has))
+        self.session.is_working = bool(busy or others_busy or pending)
         if not self.session.is_working:
             self.requests.forget_starts()
         if dead:

@@ -45,6 +45,17 @@ function ops.join(fresh, rules, before, old_name, was_working)
   return {epoch, marks == fresh and 1 or 0, ended and cmsgpack.unpack(ended) or nil}
 end
 
+-- Gives back all that this worker holds. Returns 1 unless a worker lives that will call this later.
+function ops.begin_closing()
+  return_all(me)
+  call('HSET', of_queue('last_call:' .. me), 'closing', 1)
+  count_others()
+  for _, worker in ipairs(call('HKEYS', of_queue('workers'))) do
+    if call('HEXISTS', of_queue('last_call:' .. worker), 'closing') == 0 then return 0 end
+  end
+  return 1
+end
+
 function ops.leave()
   dismiss(me)
   call('DEL', lease_of(me))
@@ -65,14 +76,13 @@ function ops.publish(fact)
   call('RPUSH', of_crawl('facts'), fact)
 end
 
--- The further arguments are topics.
-function ops.sync(busy, kind, facts_read, ...)
+-- "postponed" is how the topics start whose requests are still to be fetched.
+function ops.sync(busy, kind, facts_read, postponed)
   report_alive(busy)
   local _, others_busy, dead = count_others()
-  local has = {}
-  for at, topic in ipairs({...}) do has[at] = ops.has(topic) end
+  local pending = ops.size(kind) + #find_topics(postponed, 1)
   local facts = call('LRANGE', of_crawl('facts'), facts_read, -1)
-  return {others_busy, dead, call('SCARD', of_crawl('rules')), ops.size(kind), has, facts}
+  return {others_busy, dead, call('SCARD', of_crawl('rules')), pending, facts}
 end
 
 function ops.clear(is_end)

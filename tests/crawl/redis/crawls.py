@@ -17,6 +17,7 @@ class OwnQueue(queues.FifoQueue):
 
 
 QUEUES = [queues.PriorityQueue, queues.FifoQueue, queues.LifoQueue, OwnQueue]
+WITHOUT_ADDON = {"ADDONS": {}, "DUPEFILTER_CLASS": "scrapy_redis.dupefilter.RFPDupeFilter"}
 
 
 def tree(size, spellings=("",)):

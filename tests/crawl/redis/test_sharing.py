@@ -11,7 +11,7 @@ from ...harness import Follower, crawl, page, redirect
 from ...redis_server import PERSIST, QUIET_WARNINGS, redis
 from .. import traps
 from ..shop import check_a_carried_value
-from .crawls import QUEUES, after_pages, together, tree
+from .crawls import QUEUES, WITHOUT_ADDON, after_pages, together, tree
 
 pytestmark = QUIET_WARNINGS
 APPLY = {"URLCANON_LEARN": "apply"}
@@ -57,11 +57,10 @@ def test_each_queue_keeps_its_order(serve, server, queue):
                 yield request.replace(priority=int(request.url[-1]))
 
     settings = server.settings | {"SCHEDULER_QUEUE_CLASS": queue, "CONCURRENT_REQUESTS": 1}
-    stock = {"ADDONS": {}, "DUPEFILTER_CLASS": "scrapy_redis.dupefilter.RFPDupeFilter"}
     routes = {"/": page("home", "/2", "/3", "/1"), "*": lambda request: page(request.path)}
     sites = serve(routes), serve(routes)
     crawl(sites[0], settings, spider=Ranking)
-    crawl(sites[1], settings, stock, spider=Ranking)
+    crawl(sites[1], settings, WITHOUT_ADDON, spider=Ranking)
     assert len(sites[0].hits) == 4
     assert sites[0].hits == sites[1].hits
 
@@ -72,7 +71,6 @@ def test_likely_duplicates_are_postponed_and_outlast_their_worker(serve, server)
     settings["SCHEDULER_QUEUE_CLASS"] = "scrapy_redis.queue.FifoQueue"
     first = crawl(site, settings, {"CLOSESPIDER_PAGECOUNT": 80})
     assert len(first.pages) == 61 and first["postponed"] >= 40
-    assert server.client.keys("*aside:postponed*")
     crawl([], settings)
     assert set(site.hits) == set(site.routes)
 
@@ -135,8 +133,8 @@ def test_spiders_that_share_a_dupefilter_keep_their_own_requests(serve, server):
 
     site = serve(folders(range(40)))
     settings = server.settings | PERSIST | {"SCHEDULER_DUPEFILTER_KEY": "all"}
-    crawl(site, settings, {"CLOSESPIDER_PAGECOUNT": 50, "CONCURRENT_REQUESTS": 1})
-    assert server.client.keys("*aside:postponed*")
+    first = crawl(site, settings, {"CLOSESPIDER_PAGECOUNT": 50, "CONCURRENT_REQUESTS": 1})
+    assert first["postponed"]
     assert crawl(site, settings, spider=Other).requests == 1
 
 
