@@ -1,5 +1,6 @@
 """The rules file: rules with what is known of each, in JSON that a person can edit."""
 
+import errno
 import json
 import os
 from collections.abc import Callable, Mapping
@@ -9,12 +10,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 from .display import example
+from .merging import Fields, merged, settle_entry, settle_noise
 from .options import OptionError, unknown
 from .query import NUMBER, rule_name
 from .rule import Rule
 from .rulesyntax import RULE_KEYS
 
 FORMAT = 2
+#: A lock that is not renewed for this many seconds was left by a process that died.
+_LEASE = 10
 
 
 @dataclass(slots=True)
@@ -98,6 +102,7 @@ class RulesFile:
             raise OptionError(f"Can't read the rules file {path}: {error.strerror}.") from None
         except (ValueError, RecursionError) as error:
             raise OptionError(f"The rules file {path} is wrong: {error}") from None
+        self._before = self._contents()
 
     def _read(self, data: object) -> None:
         if isinstance(data, list):
@@ -127,11 +132,39 @@ class RulesFile:
         return [rule for rule, entry in self.entries.items() if entry.is_on(today)]
 
     def save(self) -> None:
-        """Replace the file in one step, so that no reader sees half of it. Raises OSError.
+        """Write our changes, and keep those that other crawls or the user have made meanwhile.
 
-        A rule that the file couldn't be read with is left out, such as one that was learned from
-        a path with a literal ``*``.
+        Raises OSError. No reader ever sees half of the file.
         """
+        from filelock import SoftFileLease  # It is slow to import, and most callers only read.
+
+        target = self.path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with SoftFileLease(f"{target}.lock", lease_duration=_LEASE, timeout=6 * _LEASE):
+            self._merged_with_file(target)._write(target)
+        self._before = self._contents()
+
+    def _contents(self) -> tuple[dict[Rule, Fields], dict[str, list[str]]]:
+        entries = {rule: asdict(entry) for rule, entry in self.entries.items()}
+        return entries, {site: list(blocks) for site, blocks in self.noise.items()}
+
+    def _merged_with_file(self, target: Path) -> "RulesFile":
+        if not target.exists() or not target.stat().st_size:  # An editor may be saving it.
+            return self
+        try:
+            file = RulesFile(target, must_exist=False)
+        except OptionError as error:
+            self._write(unsaved := target.with_name(f"{target.name}.unsaved"))
+            message = f"{error} It was left as it is, and this run's rules are in {unsaved}."
+            raise OSError(errno.EINVAL, message) from None
+        (old_entries, old_noise), (our_entries, our_noise) = self._before, self._contents()
+        entries = merged(old_entries, our_entries, file._before[0], settle_entry)
+        file.entries = {rule: Entry(**fields) for rule, fields in entries.items()}
+        file.noise = merged(old_noise, our_noise, file.noise, settle_noise)
+        return file
+
+    def _write(self, target: Path) -> None:
+        """Leaves out a rule that the file couldn't be read with, as one with a literal ``*``."""
         rules = [
             rule.to_json() | {k: v for k, v in asdict(entry).items() if v != _DEFAULTS[k]}
             for rule, entry in self.entries.items()
@@ -140,8 +173,6 @@ class RulesFile:
         data = {"format": FORMAT, **self._extras, "rules": rules}
         data |= {"noise": self.noise} if self.noise else {}
         text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
-        target = self.path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
         try:
             with partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
