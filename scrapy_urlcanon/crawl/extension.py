@@ -46,7 +46,11 @@ class UrlCanonExtension:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self.config = config = Config(crawler.settings)
-        self._memory = MemoryFile(config.memory) if config.memory else None
+        self._memory = (
+            MemoryFile(config.memory, (crawler.spider or crawler.spidercls).name)
+            if config.memory
+            else None
+        )
         self._backend = open_backend(crawler, config.signature())
         self.store = self._backend.store
         self.engine = Engine(

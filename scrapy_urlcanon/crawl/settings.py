@@ -16,6 +16,7 @@ from ..url.options import BOOLEANS, OPTION_NAMES, OptionError, choice, unknown
 from ..url.rule import Rule
 from ..url.rulesfile import RulesFile
 from . import compat
+from .command import is_trial_run
 
 if TYPE_CHECKING:  # The commands read the settings too, and need no engine.
     from ..engine.engine import Learn
@@ -70,6 +71,9 @@ class Config:
         self.report = self._path("report")
         if self.report:
             output_format(self.report, _setting("report"))
+        if is_trial_run():
+            # It would replace the last crawl's report, and use up a turn of the memory's checks.
+            self.report = self.memory = None
 
     def _switch(self, name: str) -> bool:
         return choice(_setting(name), self._value(name) or False, BOOLEANS)

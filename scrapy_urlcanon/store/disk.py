@@ -4,12 +4,13 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from .database import connect
 from .flags import pack, unpack, updated
 
 
 def scratch_database(schema: str) -> sqlite3.Connection:
     """SQLite keeps this in a small cache, spills it to a temporary file and deletes that."""
-    database = sqlite3.connect("", isolation_level=None)
+    database = connect("", isolation_level=None)
     database.executescript(schema)
     return database
 

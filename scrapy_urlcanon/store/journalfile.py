@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from .database import connect
+
 FORMAT = 2
 _SCHEMA = f"""
 BEGIN;
@@ -40,7 +42,7 @@ class JournalFile:
         self.path = path
         #: False where the disk had no room for a new file, so that the database is in memory.
         self.is_on_disk = True
-        self.database = sqlite3.connect(path, timeout=0, isolation_level=None)
+        self.database = connect(path, timeout=0, isolation_level=None)
         try:
             self._prepare()
             self._saved = dict(self.database.execute("SELECT name, value FROM named"))
@@ -74,7 +76,7 @@ class JournalFile:
             if not error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                 raise
             self.database.close()
-            self.database = sqlite3.connect(":memory:", isolation_level=None)
+            self.database = connect(":memory:", isolation_level=None)
             self.database.executescript(_SCHEMA)
             self.is_on_disk = False
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..url.options import OptionError
+from .database import connect
 
 FORMAT = 1
 # SQLite keeps this number in the file's header. It spells "UCmm".
@@ -17,6 +18,12 @@ PRAGMA user_version = {FORMAT};
 CREATE TABLE IF NOT EXISTS urls (key BLOB PRIMARY KEY, page BLOB, text BLOB) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS facts (fact TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS crawls (number INTEGER PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS spiders (name TEXT PRIMARY KEY, crawls INTEGER) WITHOUT ROWID;
+"""
+# The table "crawls" has those that were counted under no name. Each spider goes on from there.
+_COUNT_CRAWL = """
+INSERT INTO spiders VALUES (?, 1 + (SELECT count(*) FROM crawls))
+ON CONFLICT (name) DO UPDATE SET crawls = crawls + 1
 """
 
 logger = logging.getLogger(__name__)
@@ -36,22 +43,23 @@ class MemoryFile:
     are logged once and only mean that the next crawl fetches more.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, spider_name: str) -> None:
         self._path = path
         self._changes: dict[bytes, Remembered | None] = {}
         self._facts: list[str] = []
         self._has_failed = False
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path, timeout=1)
+            self._database = connect(path, timeout=1)
             self._check_header()
             self._database.executescript(_SCHEMA)
             with self._database:
-                row = self._database.execute("INSERT INTO crawls VALUES (NULL)").lastrowid
+                self._database.execute(_COUNT_CRAWL, (spider_name,))
+                counts = dict(self._database.execute("SELECT name, crawls FROM spiders"))
         except (OSError, sqlite3.Error) as error:
             raise OptionError(f"Can't use {path} as URLCANON_MEMORY: {error}.") from None
-        #: How many crawls have used the file, this one included.
-        self.crawl_number = row or 0
+        #: How many of this spider's crawls have used the file, this one included.
+        self.crawl_number: int = counts[spider_name]
 
     def _check_header(self) -> None:
         application, version, tables = self._database.execute(
