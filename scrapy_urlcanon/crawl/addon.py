@@ -1,5 +1,9 @@
 """The add-on, which turns the components on."""
 
+from typing import NoReturn
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings
 
 from .compat import lineage
@@ -14,14 +18,36 @@ PRIORITY = 10
 class Addon:
     """Checks the ``URLCANON_*`` settings, and installs the spider middleware and the dupefilter.
 
-    A dupefilter or a place for the middleware that the project has set stays as it is.
+    A dupefilter that the project has set stays as it is. So does our middleware, or a subclass
+    of it, that the project has listed.
     """
 
     def update_settings(self, settings: BaseSettings) -> None:
         Config(settings)
         if not settings.getpriority("DUPEFILTER_CLASS"):
             settings.set("DUPEFILTER_CLASS", UrlCanonDupeFilter, "addon")
-        middlewares = settings["SPIDER_MIDDLEWARES"]
-        listed = (key for key in middlewares if "canon" in str(key).lower())
-        if not any(lineage(UrlCanonMiddleware)[0] in lineage(key) for key in listed):
+        settings["EXTENSIONS"][MiddlewareInstaller] = 0
+
+
+class MiddlewareInstaller:
+    """Lists our middleware when Scrapy builds its extensions, and then drops out of them.
+
+    Finding a subclass means importing the project's middlewares. One of those may import
+    Twisted's reactor, which Scrapy has not yet installed while the add-ons load.
+    """
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> NoReturn:
+        middlewares = crawler.settings["SPIDER_MIDDLEWARES"]
+        if not any(_stands_for_ours(key, priority) for key, priority in middlewares.items()):
             middlewares[UrlCanonMiddleware] = PRIORITY
+        raise NotConfigured
+
+
+def _stands_for_ours(key: object, priority: int | None) -> bool:
+    """The priority None turns ours off. On a subclass, it turns only that subclass off."""
+    try:
+        names = lineage(key)
+    except (ImportError, NameError, ValueError):  # Scrapy reports a wrong path itself.
+        return False
+    return lineage(UrlCanonMiddleware)[0] in (names[:1] if priority is None else names)
