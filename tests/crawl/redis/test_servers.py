@@ -1,5 +1,6 @@
 """Crawls under Sentinel and on clusters, and the servers that are refused."""
 
+import os
 import socket
 import subprocess
 from contextlib import ExitStack
@@ -38,7 +39,7 @@ def start(tmp_path, monkeypatch):
     ports, connect = set(), redis.Connection._connect
 
     def checked_connect(connection):
-        assert (connection.host, connection.port) in ports
+        assert (os.fsdecode(connection.host), connection.port) in ports
         return connect(connection)
 
     def start(*lines, **options):
