@@ -1,69 +1,45 @@
-"""The report on a crawl's requests."""
+"""Writing the report on a crawl's requests."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import Literal
 
 from ..url.display import redact
-from ..url.normalizer import Normalizer
 from .formats import output_format
+from .history import Columns, Histories
 from .html import write_crawl_html
 from .output import replacing, write_rows
 from .report import Report, Rows
-from .spool import Spool
 from .verdicts import Verdict, verdict_lines
+from .writers import MoreColumns
 
-Outcome = Literal["dropped", "skipped", "postponed", "fetched"]
+_BATCH = 2000
 
 
-class CrawlReport:
-    """Is told what happens during a crawl, and writes ``URLCANON_REPORT`` at its end.
+def write_crawl_report(
+    path: Path, name: str, histories: Histories, stats: Mapping[str, int], verdicts: list[Verdict]
+) -> None:
+    """Counts URLs as they are, and masks secrets in what it writes. Raises OSError.
 
-    It takes URLs unmasked, counts them as they are, and masks secrets in what it writes. Until
-    then everything waits in temporary files. Only ``write`` raises OSError.
+    ``name`` is the spider's, and ``stats`` are the ``urlcanon/`` stats less that prefix.
     """
-
-    def __init__(self, path: Path, normalizer: Normalizer) -> None:
-        self._path = path
-        self._format = output_format(path, "The report")
-        self._normalizer = normalizer
-        self._urls: Spool[str] = Spool()
-        self._notes: Spool[tuple[str, str, str]] = Spool()
-        self._answers: Spool[tuple[str, int, bool, str | None]] = Spool()
-
-    def add(self, url: str) -> None:
-        """Take a request that the spider made."""
-        self._urls.append(url)
-
-    def note(self, url: str, outcome: Outcome, rule: str = "") -> None:
-        """Take what became of a request. A URL's last note counts."""
-        self._notes.append((url, outcome, rule))
-
-    def answered(self, url: str, status: int, is_new: bool, duplicate_of: str | None) -> None:
-        """Take a finished download. The status of a failed one is 0."""
-        self._answers.append((url, status, is_new, duplicate_of))
-
-    def write(self, name: str, stats: Mapping[str, int], verdicts: list[Verdict]) -> None:
-        """``name`` is the spider's, and ``stats`` are the ``urlcanon/`` stats less that prefix."""
-        with (
-            closing(self._urls),
-            closing(self._notes),
-            closing(self._answers),
-            closing(Report(self._normalizer, detailed=True, name=name)) as report,
-        ):
-            for urls in self._urls.batches():
-                report.add(urls)
-            report.finish()
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(self._path) as out:
-                if self._format == "html":
-                    write_crawl_html(report, stats, verdicts, self._notes, self._answers, out)
-                else:
-                    write_rows(report, _masked_rows(report), self._format, out)
-                if self._format == "text":
-                    print(report.summary(), *verdict_lines(verdicts), sep="\n", file=out)
+    format = output_format(path, "The report")
+    with closing(Report(histories.normalizer, detailed=True, name=name)) as report:
+        urls = (row.url for row in histories.rows())
+        while batch := list(islice(urls, _BATCH)):
+            report.add(batch)
+        report.finish()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as out:
+            if format == "html":
+                write_crawl_html(report, histories, stats, verdicts, out)
+            else:
+                more = MoreColumns(Columns._fields, _masked_columns(histories))
+                write_rows(report, _masked_rows(report), format, out, more=more)
+            if format == "text":
+                print(report.summary(), *verdict_lines(verdicts), sep="\n", file=out)
 
 
 def _masked_rows(report: Report) -> Iterator[Rows]:
@@ -71,3 +47,9 @@ def _masked_rows(report: Report) -> Iterator[Rows]:
     for rows in report.rows():
         rows.change_texts(masked, range(len(rows.source)))
         yield rows
+
+
+def _masked_columns(histories: Histories) -> Iterator[list[str | int | None]]:
+    masked = lru_cache(maxsize=1024)(redact)
+    for outcome, status, *urls in map(histories.columns, histories.rows()):
+        yield [outcome, status, *(url and masked(url) for url in urls)]

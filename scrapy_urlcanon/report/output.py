@@ -9,7 +9,7 @@ from typing import TextIO
 
 from .html import write_html
 from .report import Report, Rows
-from .writers import write_csv, write_explained, write_json_lines
+from .writers import MoreColumns, write_csv, write_explained, write_json_lines
 
 
 @contextmanager
@@ -32,13 +32,19 @@ def replacing(path: Path) -> Iterator[TextIO]:
 
 
 def write_rows(
-    report: Report, rows: Iterable[Rows], format: str, out: TextIO, colour: bool = False
+    report: Report,
+    rows: Iterable[Rows],
+    format: str,
+    out: TextIO,
+    colour: bool = False,
+    more: MoreColumns | None = None,
 ) -> None:
+    """Only CSV and JSON Lines take ``more``."""
     if format == "html":
         write_html(report, out)
     elif format == "csv":
-        write_csv(rows, out)
+        write_csv(rows, out, more)
     elif format == "jsonl":
-        write_json_lines(rows, out)
+        write_json_lines(rows, out, more)
     else:
         write_explained(rows, out, colour)

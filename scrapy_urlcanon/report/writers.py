@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress, count
 from json.encoder import encode_basestring_ascii as _json_text
 from operator import not_
-from typing import TextIO
+from typing import NamedTuple, TextIO
 from urllib.parse import quote
 
 from ..url.display import printable
@@ -19,6 +19,13 @@ _VALID_IN_COLOUR = ("\x1b[1;31mFalse\x1b[0m", "\x1b[32mTrue\x1b[0m")
 _UNIQUE_IN_COLOUR = ("\x1b[33mFalse\x1b[0m", "\x1b[32mTrue\x1b[0m")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+class MoreColumns(NamedTuple):
+    """Columns to put after a report's own. ``cells`` gives those of one row after another."""
+
+    names: Sequence[str]
+    cells: Iterator[Sequence[str | int | None]]
 
 
 def _five_lines(basics: Basics, colour: bool) -> list[list[str]]:
@@ -94,9 +101,9 @@ def _quoted(match: re.Match[str]) -> str:
     return f"%{ord(char) & 0xFF:02X}" if "\ud800" <= char <= "\udfff" else quote(char)
 
 
-def write_csv(batches: Iterable[Rows], out: TextIO) -> None:
+def write_csv(batches: Iterable[Rows], out: TextIO, more: MoreColumns | None = None) -> None:
     """The ``csv`` module would take as long as all the rest of the report."""
-    out.write(",".join(Rows._fields[:-1]) + "\n")
+    out.write(",".join([*Rows._fields[:-1], *(more.names if more else ())]) + "\n")
     for rows in batches:
         texts = zip(rows.is_irregular, rows.source, rows.normalized, rows.first_source, strict=True)
         is_odd = [odd or "," in a or "," in b or "," in c for odd, a, b, c in texts]
@@ -107,6 +114,12 @@ def write_csv(batches: Iterable[Rows], out: TextIO) -> None:
             for source, valid, canonical, a, b, cleaned, normalized, rules, error, number, first, origin, _
             in zip(*rows, strict=True)
         ]  # fmt: skip
+        if more:
+            lines = [
+                ",".join([line[:-1], *(_csv_cell(str(cell)) if cell else "" for cell in cells)])
+                + "\n"
+                for line, cells in zip(lines, more.cells, strict=False)
+            ]
         out.write("".join(lines))
 
 
@@ -122,7 +135,7 @@ def _rules_in_csv(rules: tuple[str, ...]) -> str:
     return _csv_cell(("; " if " " in "".join(rules) else " ").join(rules))
 
 
-def write_json_lines(batches: Iterable[Rows], out: TextIO) -> None:
+def write_json_lines(batches: Iterable[Rows], out: TextIO, more: MoreColumns | None = None) -> None:
     """Escapes only the texts that need it, which is many times quicker than encoding a dict."""
     for rows in batches:
         rows.change_texts(lambda text: _json_text(text)[1:-1], rows.irregular())
@@ -136,6 +149,11 @@ def write_json_lines(batches: Iterable[Rows], out: TextIO) -> None:
         ]  # fmt: skip
         for at in compress(count(), rows.error):
             lines[at] = _with_error(lines[at], rows.error[at])
+        if more:
+            lines = [
+                f"{line[:-2]}, {json.dumps(dict(zip(more.names, cells, strict=True)))[1:]}\n"
+                for line, cells in zip(lines, more.cells, strict=False)
+            ]
         out.write("".join(lines))
 
 

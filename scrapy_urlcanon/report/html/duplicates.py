@@ -11,7 +11,7 @@ from ..report import Report
 from ..tally import Batch
 from .groups import Groups
 
-EXACT = "exact repeat"
+EXACT = "exact duplicate"
 _ORDER = {name: at for at, name in enumerate(RULES)}
 _ROUTE = re.compile("#[/!]")
 

@@ -1,116 +1,131 @@
-"""What became of each of a crawl's requests."""
+"""What the table says of each of a crawl's requests."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
-from ...url.normalizer import Normalizer
-from ...url.parts import InvalidURL
-from .answers import Answer
-from .table import Entry, Status, Table, validity
+from ..events import Outcome
+from ..history import SAVED, Columns, Histories, History, Row
+from .audit import Audit
+from .table import Entry, Status, Table, shown, validity
+from .topics import Topic
 
-#: A URL, what became of it, and the rule that did it.
-Note = tuple[str, str, str]
-
-#: For each outcome: its filter in the table, its badge, and the badge's CSS class.
-OUTCOMES = {
-    "fetched": ("Fetched", "fetched", "good"),
-    "repeat": ("Repeats", "repeat", "quiet"),
-    "dropped": ("Dropped", "dropped", "accent"),
-    "skipped": ("Skipped", "skipped", "violet"),
-    "unfetched": ("Not fetched", "not fetched", "warn"),
+#: For each outcome: its filter in the table, the CSS class that colours it, and what it means.
+OUTCOMES: dict[Outcome, tuple[str, str, str]] = {
+    "fetched": ("Fetched", "good", "Sent, and answered by the server."),
+    "cached": ("Cached", "good", "Answered by the HTTP cache or a middleware, and not sent."),
+    "exact duplicate": ("Exact duplicates", "quiet", "Linked again. Stock Scrapy drops these too."),
+    "dropped": ("Dropped", "accent", "Saved by a sure rule, or a listed name such as utm_source."),
+    "skipped": ("Skipped", "violet", "Saved by a guess or a learned rule."),
+    "ended": ("Ended", "violet", "Left out as part of a trap, or of endless copies."),
+    "rewritten": ("Rewritten", "quiet", "Sent under another spelling, which has its own row."),
+    "failed": ("Failed", "bad", "No answer came, as when a server is down."),
+    "forbidden": ("Forbidden", "warn", "The site’s robots.txt forbids them."),
+    "offsite": ("Offsite", "quiet", "Outside the spider’s allowed_domains."),
+    "refused": ("Refused", "warn", "A middleware refused them, or sent something else."),
+    "postponed": ("Still postponed", "warn", "Likely duplicates, still waiting at the end."),
+    "queued": ("Still queued", "warn", "The crawl ended before their turn."),
+    "handed over": ("Handed over", "quiet", "Put in the shared queue for other workers."),
 }
-_STATUS_WORDS = {0: "failed"} | dict.fromkeys((301, 302, 303, 307, 308), "redirected")
-
-
-class Fate(NamedTuple):
-    outcome: str = "unfetched"
-    rule: str = ""
-    was_postponed: bool = False
-    #: The HTTP status, 0 for a failed download, or None where there was no download.
-    status: int | None = None
-    #: The URL that gave the same content earlier.
-    duplicate_of: str = ""
 
 
 class Kind(NamedTuple):
     """All that a request's status depends on."""
 
-    outcome: str
+    outcome: Outcome
     rule: str
+    status: int
+    redirects: bool
     was_postponed: bool
-    status: int | None
-    same_content: bool
+    has_twin: bool
+    topics: tuple[Topic, ...]
     reasons: tuple[str, ...]
     parses: bool
 
 
-def outcomes(
-    table: Table, normalizer: Normalizer, notes: Iterable[Note], answers: Iterable[Answer]
-) -> Iterator[tuple[Kind, int, str]]:
-    """For each row: its kind, the row that the crawl took it to duplicate, and its sure form."""
-    fates = _fates(table, notes, answers)
-    by_stock_key: dict[str, int] = {}
-    by_sure_key: dict[str, int] = {}
-    keys = {url: _keys(normalizer, url) for url in table.numbers}
-    for row, by_guesses in zip(table.rows, table.firsts(), strict=True):
-        stock, sure = keys[row.url]
-        fate, first = Fate("repeat"), table.numbers[row.url]
-        if first == row.number:
-            earlier = by_stock_key.setdefault(stock, first)
-            twin = by_sure_key.setdefault(sure, first)
-            fate = fates.get(row.url, Fate() if earlier == first else Fate("repeat"))
-            # A guess may have been refuted, so a common normalized form alone makes no duplicate.
-            first = {
-                "repeat": earlier,
-                "dropped": twin,
-                "skipped": by_guesses,
-                "fetched": table.numbers.get(fate.duplicate_of, 0),
-            }.get(fate.outcome, 0)
-        yield _kind(fate, row), 0 if first == row.number else first, sure
+class Outcomes:
+    """Counts all of a crawl's rows, and describes those that the table holds."""
 
+    def __init__(self, table: Table, histories: Histories, audit: Audit) -> None:
+        self.counts: Counter[Outcome] = Counter()
+        self.saved_by_rule: Counter[str] = Counter()
+        #: The number of the row that has each URL's last answer, if the table holds it.
+        self.numbers: dict[History | None, int] = {}
+        self.kinds: list[Kind] = []
+        self._masked = lru_cache(maxsize=1024)(shown)
+        self._columns: list[Columns] = []
+        entries = {entry.number: entry for entry in table.rows}
+        targets = []
+        for number, row in enumerate(histories.rows(), 1):
+            fate = row.fate
+            self.counts[fate.outcome] += 1
+            if fate.outcome in SAVED:
+                self.saved_by_rule[self._masked(fate.rule)] += 1
+            if entry := entries.get(number):
+                if fate is row.history.fate and row.history.answers:
+                    self.numbers[row.history] = number
+                target = fate.redirect or histories.twin_of_row(row)
+                targets.append((number, histories.find(target)))
+                self.kinds.append(self._kind(row, entry, audit, bool(target)))
+                self._columns.append(histories.columns(row))
+        #: For each row, the number of the row that it duplicates or redirects to, or 0.
+        self.firsts = [
+            0 if self.numbers.get(target) == number else self.numbers.get(target, 0)
+            for number, target in targets
+        ]
 
-def _keys(normalizer: Normalizer, url: str) -> tuple[str, str]:
-    """The URL as stock Scrapy compares it, and after the sure rules."""
-    try:
-        return normalizer.keys(url)[:2]
-    except InvalidURL:
-        return url, url
+    def _kind(self, row: Row, entry: Entry, audit: Audit, has_target: bool) -> Kind:
+        fate, history = row.fate, row.history
+        is_own = fate is history.fate
+        topics = audit.topics_of.get(history, ())
+        return Kind(
+            fate.outcome,
+            self._masked(fate.rule),
+            fate.status,
+            bool(fate.redirect),
+            history.was_postponed and is_own,
+            has_target and not fate.redirect,
+            tuple([topic for topic in topics if is_own or topic.is_in_links]),
+            entry.reasons,
+            bool(entry.normalized),
+        )
 
+    def shares(self) -> list[tuple[str, int, str, str]]:
+        """For each outcome that occurs: its filter, its count, its CSS class and what it means."""
+        return [
+            (name, self.counts[outcome], tone, words)
+            for outcome, (name, tone, words) in OUTCOMES.items()
+            if self.counts[outcome]
+        ]
 
-def _kind(fate: Fate, row: Entry) -> Kind:
-    return Kind(*fate[:4], bool(fate.duplicate_of), row.reasons, bool(row.normalized))
-
-
-def _fates(table: Table, notes: Iterable[Note], answers: Iterable[Answer]) -> dict[str, Fate]:
-    fates: dict[str, Fate] = {}
-    for url, outcome, rule in notes:
-        if url in table.numbers:
-            old, postponed = fates.get(url, Fate()), outcome == "postponed"
-            outcome = "unfetched" if postponed else outcome
-            fates[url] = Fate(outcome, rule or old.rule, postponed or old.was_postponed)
-    for url, status, _, duplicate_of in answers:
-        if url in table.numbers:
-            other = duplicate_of if duplicate_of and duplicate_of != url else ""
-            old = fates.get(url, Fate("fetched"))
-            if old.outcome == "fetched":
-                fates[url] = old._replace(status=status, duplicate_of=other or old.duplicate_of)
-    return fates
+    def columns(self) -> dict[str, list[str]]:
+        """The columns of the crawl's CSV, by name. They are not masked."""
+        return {
+            name: [str(cells[at] or "") for cells in self._columns]
+            for at, name in enumerate(Columns._fields)
+        }
 
 
 def describe(kind: Kind) -> Status:
     base = validity(kind.reasons, kind.parses)
-    name, word, tone = OUTCOMES[kind.outcome]
-    badges, filters = [(word, tone)], [name]
-    if kind.status is not None and kind.status != 200:
-        badges.append((_STATUS_WORDS.get(kind.status, f"status {kind.status}"), "quiet"))
+    name, tone, _ = OUTCOMES[kind.outcome]
+    badges, filters = [(str(kind.outcome), tone)], [name, *(topic.title for topic in kind.topics)]
+    relation = "Sent as" if kind.outcome == "rewritten" else "Duplicate of"
+    if kind.status not in (0, 200):
+        badges.append((f"status {kind.status}", "bad" if kind.status >= 400 else "quiet"))
+    if kind.status >= 400 or kind.outcome == "failed":
+        filters.append("Errors")
+    if kind.redirects:
+        relation = "Redirects to"
+        filters.append("Redirects")
     if kind.was_postponed:
-        badges.append(("was postponed", "warn"))
+        badges += [("was postponed", "warn")] * (kind.outcome != "postponed")
         filters.append("Postponed")
-    relation = "Repeat of" if kind.outcome == "repeat" else "Duplicate of"
-    if kind.same_content:
+    if kind.status and kind.has_twin:
         relation = "Same content as"
         filters.append("Same content")
-    if kind.rule:
-        filters.append(f"Rule: {kind.rule}")
-    detail = "; ".join(filter(None, (kind.rule, base.detail)))
+    if kind.outcome in SAVED:
+        filters += ["Saved", f"Saved by {kind.rule}"]
+    problems = [topic.title for topic in kind.topics if topic.remedy]
+    detail = "; ".join(filter(None, (kind.rule, *problems, base.detail)))
     return Status(badges + base.badges, relation, detail, filters + base.filters)

@@ -109,7 +109,12 @@ const SORT_KEYS = {
   status: (row) => statusOf(row).badges.join() + Boolean(data.first[row]),
   detail: (row) => statusOf(row).detail,
 };
+// A crawl's table has more columns. These are shown below a row's URL.
+const columns = new Map(data.columns);
+const cell = (name, row) => data.texts[columns.get(name)?.[row] ?? 0];
+const LABELS = { redirect: "redirects to", same_as: "same page as", declared_canonical: "canonical tag:", referer: "linked from" };
 let searched;
+let rowsInView;
 
 // The address of the present view with some changes, on its first page unless they say otherwise.
 function address(changes) {
@@ -131,14 +136,37 @@ function fitsMask(url, masked) {
   return pieces.length > 0;
 }
 
+// Whether `part` may be some of what `masked` was. What follows the text before a mask is masked too.
+function fitsPartOfMask(part, masked) {
+  for (const piece of masked.split(MASK).slice(0, -1)) {
+    const before = piece.slice(-80).match(/[^/?&;#]*.$/)?.[0] ?? MASK;
+    const at = part.indexOf(before);
+    if (at >= 0) part = part.slice(0, at) + before + part.slice(at + before.length).replace(/^[^/?&;#@]+/, MASK);
+  }
+  return masked.includes(part);
+}
+
+// The best matches come first: the very URL, then URLs that end as the search does, then the rest.
 function search(text) {
   const query = text.trim().toLowerCase();
   if (!query) return everyRow;
   const words = query.split(/\s+/);
-  searched ??= everyRow.map((row) => `${data.source[row]} ${data.normalized[row]}`.toLowerCase());
-  return everyRow.filter((row) =>
-    words.every((word) => searched[row].includes(word))
-    || (data.source[row].includes(MASK) && fitsMask(unescaped(query), unescaped(data.source[row]))));
+  const plain = unescaped(query);
+  searched ??= everyRow.map((row) => [data.source[row].toLowerCase(), data.normalized[row].toLowerCase()]);
+  function rank(row) {
+    const [source, form] = searched[row];
+    const masked = source.includes(MASK) && unescaped(source);
+    if (data.source[row] === text.trim()) return 0;
+    if (source.endsWith(query)) return /^(\w+:\/\/[^/]*)?$/.test(source.slice(0, -query.length)) ? 1 : 3;
+    if (masked && fitsMask(plain, masked)) return 2;
+    if (words.every((word) => source.includes(word) || form.includes(word))) return 4;
+    // The search may itself be masked, as the URLs in a rule's evidence are.
+    if (query.includes(MASK) && fitsMask(unescaped(source), plain)) return 5;
+    return masked && fitsPartOfMask(plain, masked) ? 5 : -1;
+  }
+  const byRank = [[], [], [], [], [], []];
+  for (const row of everyRow) byRank[rank(row)]?.push(row);
+  return byRank.flat();
 }
 
 function filtered(rows, name) {
@@ -158,6 +186,9 @@ function tableRow(row, chosen) {
   const [number, first, source, normalized] = ["number", "first", "source", "normalized"].map((name) => data[name][row]);
   const url = element("td", {}, element("code", {}, shortened(printable(source))));
   if (normalized) url.append(element("code", { className: "normalized" }, shortened(printable(normalized))));
+  for (const [name, label] of Object.entries(LABELS)) {
+    if (cell(name, row)) url.append(element("small", {}, `${label} `, shortened(printable(cell(name, row)))));
+  }
   const status = element("td", {}, ...badges.map(([word, tone]) => element("span", { className: `badge ${tone}` }, word)));
   if (first) status.append(element("a", { href: `#row=${first}` }, `${relation} ${commas(first)}`));
   return element("tr", { className: number === chosen ? "chosen" : "" },
@@ -169,7 +200,7 @@ function drawFilters(rows, show, chosen) {
   const links = [...names].map((name) => element("a",
     { href: address({ show: name, row: "" }), ariaCurrent: String(!chosen && name === show) },
     name || "All", " ", element("small", {}, commas(filtered(rows, name).length))));
-  if (chosen) links.push(element("a", { href: address({}), ariaCurrent: "true" }, `Row ${commas(chosen)} and its duplicates`));
+  if (chosen) links.push(element("a", { href: address({}), ariaCurrent: "true" }, `Row ${commas(chosen)} and the rows that lead to it`));
   const focused = [...$("#filters").children].indexOf(document.activeElement);
   $("#filters").replaceChildren(...links);
   links[focused]?.focus();
@@ -205,10 +236,41 @@ function draw() {
   if ($("#search").value !== q) $("#search").value = q;
   drawFilters(found, show, chosen);
   drawHeaders(sort, descending);
-  drawPage(sorted(rows, sort, descending), parseInt(page), chosen);
+  rowsInView = sorted(rows, sort, descending);
+  drawPage(rowsInView, parseInt(page), chosen);
 }
 
-const scrollToTable = () => location.hash.includes("=") && $("#urls").scrollIntoView();
+// An apostrophe keeps a spreadsheet from running a cell as a formula. Some start a cell at ";" too.
+const csvCell = (value) => `"${printable(String(value)).replace(/(^|;)(?=[\s"]*[=+\-@])/g, "$1'").replaceAll('"', '""')}"`;
+
+function csvOf(rows) {
+  const fields = {
+    number: (row) => data.number[row],
+    source: (row) => data.source[row],
+    labels: (row) => statusOf(row).badges.map(([word]) => word).join(", "),
+    why: (row) => statusOf(row).detail,
+    see: (row) => (data.first[row] ? `${statusOf(row).relation} ${data.first[row]}` : ""),
+  };
+  const parses = (row) => !statusOf(row).filters.includes("Unparsable");
+  if (!columns.size) fields.normalized = (row) => (parses(row) ? data.normalized[row] || data.source[row] : "");
+  for (const name of columns.keys()) fields[name] = (row) => cell(name, row);
+  const lines = [Object.keys(fields), ...rows.map((row) => Object.values(fields).map((field) => field(row)))];
+  // Excel reads the file as UTF-8 only if it starts with this mark.
+  return `\ufeff${lines.map((cells) => `${cells.map(csvCell).join(",")}\r\n`).join("")}`;
+}
+
+$("#export").addEventListener("click", () => {
+  const href = URL.createObjectURL(new Blob([csvOf(rowsInView)], { type: "text/csv" }));
+  element("a", { href, download: `${view().show || "URLs"}.csv` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+});
+
+// The focus stays on a control of the table for as long as that is there.
+function jumpToTable() {
+  const focused = document.activeElement;
+  if (!$("#urls").contains(focused) || focused.hidden) $("#table").focus({ preventScroll: true });
+  $("#urls").scrollIntoView();
+}
 
 $("#search").addEventListener("input", ({ target }) => {
   // A search is one step for Back, however many keys it takes.
@@ -216,9 +278,14 @@ $("#search").addEventListener("input", ({ target }) => {
   draw();
 });
 // A link to the present view changes no address, and must still lead to the table.
-addEventListener("click", ({ target }) => {
-  if (target.closest("a")?.hash.includes("=")) setTimeout(scrollToTable);
+addEventListener("click", (event) => {
+  const hash = event.target.closest("a")?.getAttribute("href") ?? "";
+  if (!/^#(urls$|.*=)/.test(hash) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (hash !== location.hash) history.pushState(null, "", hash);
+  draw();
+  jumpToTable();
 });
 addEventListener("hashchange", draw);
 draw();
-scrollToTable();
+if (location.hash.includes("=")) jumpToTable();

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from importlib.resources import files
 from typing import TextIO
@@ -11,13 +11,16 @@ from typing import TextIO
 from ...url.builtin import RULES
 from ...url.display import printable, redact
 from ...url.sites import address_of, domain_of
+from ..history import Histories
 from ..report import Report
 from ..tally import UNPARSABLE
 from ..verdicts import Verdict
-from .answers import Answer, Answers
+from .audit import Audit
 from .duplicates import EXACT, Duplicates
-from .outcomes import OUTCOMES, Note, describe, outcomes
+from .groups import Groups
+from .outcomes import Outcomes, describe
 from .parameters import multiplying
+from .progress import Progress
 from .table import MAX_CHARACTERS, MAX_ROWS, Status, Table, validity
 
 #: Of a list's row: why it is invalid, whether it parses, and a duplicate's cause and domain.
@@ -44,7 +47,7 @@ def write_html(report: Report, out: TextIO) -> None:
         out,
         report,
         table,
-        data=table.data(kinds, _describe, table.firsts(), forms),
+        data=table.data(kinds, _describe, table.firsts(), forms, {}),
         parameters=multiplying(forms),
         stats=report.counts,
         reasons=reasons,
@@ -60,7 +63,7 @@ def _describe(kind: _Kind) -> Status:
     status = validity(reasons, parses)
     filters = ["Different pages"] if parses else []
     if cause:
-        share = "Exact repeats" if cause == EXACT else "Other spellings"
+        share = "Exact duplicates" if cause == EXACT else "Other spellings"
         filters = ["Duplicates", share, f"Duplicates: {cause}", f"Duplicates on {domain}"]
     return Status(
         status.badges or [("valid", "good")],
@@ -72,36 +75,57 @@ def _describe(kind: _Kind) -> Status:
 
 def write_crawl_html(
     report: Report,
+    histories: Histories,
     stats: Mapping[str, int],
     verdicts: list[Verdict],
-    notes: Iterable[Note],
-    answers: Iterable[Answer],
     out: TextIO,
 ) -> None:
-    """Write the page on a crawl. ``answers`` is read twice."""
+    """Write the page on a crawl. ``report`` has the URLs of the histories' rows."""
     table = Table()
     for batch in report.batches():
         table.add(batch)
-    judged = list(outcomes(table, report.normalizer, notes, answers))
-    kinds, firsts, forms = map(list, zip(*judged, strict=True)) if judged else ([], [], [])
-    answered = Answers(answers, table.numbers)
+    audit = Audit(histories)
+    outcomes = Outcomes(table, histories, audit)
+    sure = {
+        url: histories.normalizer.normalize(url, False, errors="coerce") for url in table.numbers
+    }
+    forms = [sure[row.url] or row.url for row in table.rows]
+    same_content = Groups()
+    for history in histories:
+        if history.same_as:
+            first = outcomes.numbers.get(histories.find(history.same_as), 0)
+            same_content.add(history.url, history.same_as, first)
     offered = [verdict for verdict in verdicts if verdict.status == "confirmed" and verdict.setting]
     _render(
         "crawl.html",
         out,
         report,
         table,
-        data=table.data(kinds, describe, firsts, forms),
+        data=table.data(outcomes.kinds, describe, outcomes.firsts, forms, outcomes.columns()),
         parameters=multiplying(forms),
         stats=Counter(stats),
-        saved=_under("saved", stats),
-        reasons=_under("invalid", stats),
-        outcomes=Counter(OUTCOMES[kind.outcome][0] for kind in kinds),
-        answers=answered,
-        groups=answered.same_content,
+        made=sum(history.links for history in histories),
+        is_shared=histories.pending.outcome == "handed over",
+        audit=audit,
+        saved=outcomes.saved_by_rule,
+        invalid=report.counts["invalid"],
+        reasons=_under("invalid", report.counts),
+        outcomes=outcomes.counts,
+        shares=outcomes.shares(),
+        progress=Progress(_are_new(histories)),
+        groups=same_content,
         verdicts=verdicts,
         offered=offered,
     )
+
+
+def _are_new(histories: Histories) -> Iterator[bool]:
+    """For each download, whether it gave a page that the crawl didn't have."""
+    had = set()
+    for history, fate in histories.downloads:
+        yield fate.is_page and not history.same_as and history not in had
+        if fate.is_page:
+            had.add(history)
 
 
 def _under(prefix: str, counts: Mapping[str, int]) -> Counter[str]:

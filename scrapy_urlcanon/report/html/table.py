@@ -1,12 +1,12 @@
 """The rows of the page's table, and what its script needs to show them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple, TypeVar
 
-from ...url.display import redact
+from ...url.display import printable, redact
 from ..tally import Batch
 
-#: The table holds this many different URLs, and as many exact repeats besides.
+#: The table holds this many different URLs, and as many exact duplicates besides.
 MAX_ROWS = 100_000
 MAX_CHARACTERS = 50_000_000
 
@@ -36,6 +36,11 @@ class Entry(NamedTuple):
     reasons: tuple[str, ...]
 
 
+def shown(text: str) -> str:
+    """A site's text as it may stand in the name of a filter."""
+    return printable(redact(text))
+
+
 def validity(reasons: tuple[str, ...], parses: bool) -> Status:
     """The part of a status that a list and a crawl have in common."""
     if not reasons:
@@ -49,8 +54,8 @@ def validity(reasons: tuple[str, ...], parses: bool) -> Status:
 class Table:
     """Keeps a report's first rows, up to the limits.
 
-    Exact repeats have a limit of their own, because they are most of a crawl's requests and would
-    crowd out all else. The first URL with a kept row's normalized form is always kept too.
+    Exact duplicates have a limit of their own, because they are most of a crawl's requests and
+    would crowd out all else. The first URL with a kept row's normalized form is always kept too.
     """
 
     def __init__(self) -> None:
@@ -86,13 +91,24 @@ class Table:
         ]
 
     def data(
-        self, kinds: list[K], describe: Callable[[K], Status], firsts: list[int], forms: list[str]
+        self,
+        kinds: list[K],
+        describe: Callable[[K], Status],
+        firsts: list[int],
+        forms: list[str],
+        more: Mapping[str, list[str]],
     ) -> dict[str, object]:
         """The table by column, masked.
 
         ``kinds`` has a value for each row, from which ``describe`` makes its status. ``firsts`` has
         the number of the row that each one duplicates, or 0, and ``forms`` its normalized form.
+        ``more`` has further columns by name. Their cells are given as positions in a list of texts.
         """
+        texts = {"": 0}
+        columns = {
+            name: [texts.setdefault(cell, len(texts)) for cell in cells]
+            for name, cells in more.items()
+        }
         positions = {kind: at for at, kind in enumerate(dict.fromkeys(kinds))}
         rows = self.rows
         return {
@@ -102,6 +118,8 @@ class Table:
             "first": firsts,
             "source": [redact(row.url) for row in rows],
             "normalized": [_briefly(form, row.url) for row, form in zip(rows, forms, strict=True)],
+            "columns": list(columns.items()),
+            "texts": [redact(text) for text in texts],
         }
 
 

@@ -1,25 +1,15 @@
-"""A made-up crawl, told to a CrawlReport as the engine tells a real one."""
+"""A made-up crawl, written to an EventLog as the recorder writes a real one."""
 
 from scrapy_urlcanon import Normalizer
-from scrapy_urlcanon.report.crawl import CrawlReport
+from scrapy_urlcanon.report.crawl import write_crawl_report
+from scrapy_urlcanon.report.events import EventLog, Fate
+from scrapy_urlcanon.report.history import Histories
 from scrapy_urlcanon.report.verdicts import Verdict
 
 SHOP = "https://shop.example"
 FROM = "drop from on /item/*"
 SETTING = {"site": "shop.example", "path": "/item/*", "param": "from"}
-STATS = {
-    "urls": 884,
-    "valid": 884,
-    "filtered": 560,
-    "saved": 260,
-    "saved/tracking": 200,
-    f"saved/{FROM}": 60,
-    "postponed": 121,
-    "skippable": 100,
-    "skippable/new": 1,
-    "checks": 3,
-    "duplicates": 119,
-}
+STATS = {"urls": 884, "skippable": 100, "skippable/new": 1, "checks": 3}
 VERDICTS = [
     Verdict(
         "shop.example",
@@ -41,31 +31,45 @@ VERDICTS = [
 ]
 
 
+FETCHED = Fate("fetched", 200)
+
+
+class MadeUp:
+    def __init__(self, file=None):
+        self.events = EventLog(file)
+
+    def request(self, url, *fates, referer="", declared="", same_as=""):
+        self.events.made(url, referer)
+        for fate in fates:
+            self.events.settled(fate._replace(url=url))
+        if FETCHED in fates:
+            self.events.page(url, declared, declared or url, same_as)
+
+    def write(self, path, stats=None, verdicts=()):
+        try:
+            histories = Histories(self.events, Normalizer(), "queued", list(verdicts))
+            write_crawl_report(path, "products", histories, stats or {}, list(verdicts))
+        finally:
+            self.events.close(delete=False)
+        return path
+
+
 def shop_report(path):
-    report = CrawlReport(path, Normalizer())
-
-    def request(url, *notes, same_as=None):
-        report.add(url)
-        for note in notes:
-            report.note(url, *note)
-        if notes and notes[-1][0] == "fetched":
-            report.answered(url, 200, not same_as, same_as)
-
+    crawl = MadeUp()
+    request, postponed = crawl.request, Fate("postponed", rule=FROM)
     items = [f"{SHOP}/item/{n}" for n in range(200)]
     for item in items:
-        request(item, ("fetched", ""))
-        request(f"{item}?utm_source=mail", ("dropped", "tracking"))
+        request(item, FETCHED)
+        request(f"{item}?utm_source=mail", Fate("dropped", rule="tracking"), referer=f"{SHOP}/")
         request(item)
     for item in items[:100]:
         request(f"{item}#reviews")
     for n, item in enumerate(items[:120]):
-        same_as = None if n == 70 else item
-        request(f"{item}?from=home", ("postponed", FROM), ("fetched", ""), same_as=same_as)
+        request(f"{item}?from=home", postponed, FETCHED, same_as="" if n == 70 else item)
     for item in items[120:180]:
-        request(f"{item}?from=home", ("skipped", FROM))
-    request(f"{SHOP}/sale", ("fetched", ""))
-    request(f"{SHOP}/sale/", ("skipped", "trailing-slash"), ("fetched", ""))
-    request(f"{SHOP}/late?from=home", ("postponed", FROM))
+        request(f"{item}?from=home", Fate("skipped", rule=FROM, twin=item))
+    request(f"{SHOP}/sale", FETCHED)
+    request(f"{SHOP}/sale/", Fate("skipped", rule="trailing-slash"), FETCHED)
+    request(f"{SHOP}/late?from=home", postponed)
     request(f"{SHOP}/queued")
-    report.write("products", STATS, VERDICTS)
-    return path
+    return crawl.write(path, STATS, VERDICTS)

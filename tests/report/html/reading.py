@@ -34,6 +34,24 @@ class Written:
         return sum(name in self.data["statuses"][at]["filters"] for at in self.data["status"])
 
     @property
+    def rows(self):
+        """Each row of the table as a dict, with the columns of a crawl's CSV."""
+        data = self.data
+        return [
+            {name: data[name][at] for name in ("number", "source", "first")}
+            | {name: data["texts"][cells[at]] for name, cells in data["columns"]}
+            | {"filters": data["statuses"][status]["filters"]}
+            for at, status in enumerate(data["status"])
+        ]
+
+    @property
+    def problems(self):
+        return {
+            item.css("h3::text").get(): int(item.css("b::text").get().split()[0])
+            for item in self.css(".problems > li")
+        }
+
+    @property
     def setting(self):
         settings = {}
         exec(self.css("#snippet::text").get(), {}, settings)

@@ -1,11 +1,14 @@
 """The pages as an analyst uses them, in Chromium."""
 
+import csv
 import re
 from datetime import date
 
 import pytest
 
-from .feeds import SETTING, shop_report
+from scrapy_urlcanon.report.events import Fate
+
+from .feeds import FETCHED, SETTING, SHOP, MadeUp, shop_report
 
 pytestmark = pytest.mark.heavy
 
@@ -106,6 +109,7 @@ def test_sorting_and_paging_by_keyboard(browse, list_page):
     page.press("#next", "Enter")
     expect(page.locator("#found")).to_have_text("101 to 120 of 120 URLs")
     expect(page.locator("#next")).to_be_hidden()
+    expect(page.locator("#table")).to_be_focused()
 
 
 def test_plain_words_with_the_inputs_name_and_the_date(browse, list_page):
@@ -136,6 +140,104 @@ def test_what_a_crawl_saved_and_why(browse, tmp_path):
     expect(page.locator("#table tbody tr").first).to_contain_text("fetchedwas postponed")
     page.get_by_role("link", name="Same content as 1", exact=True).click()
     shows(page, 1, 2, 3, 601, 701)
+
+
+def exported(page):
+    with page.expect_download() as download:
+        page.click("#export")
+    with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_problem_leads_to_its_links_and_those_to_a_file(browse, tmp_path):
+    page = browse(shop_report(tmp_path / "report.html"))
+    problem = page.locator(".problems > li").filter(has_text="Tracking parameters in links")
+    expect(problem).to_contain_text(f"is linked from {SHOP}/")
+    problem.get_by_role("link").click()
+    expect(page.locator("#found")).to_have_text("1 to 50 of 200 URLs")
+    page.click("th[data-sort=number] a")
+    rows = exported(page)
+    assert [row["source"] for row in rows] == [
+        f"{SHOP}/item/{n}?utm_source=mail" for n in reversed(range(200))
+    ]
+    last = [rows[-1][name] for name in ("outcome", "referer", "same_as", "see")]
+    assert last == ["dropped", f"{SHOP}/", f"{SHOP}/item/0", "Duplicate of 1"]
+
+
+def test_a_rules_savings_lead_to_its_rows(browse, tmp_path):
+    page = browse(shop_report(tmp_path / "report.html"))
+    page.locator("#saved a").last.click()
+    expect(page.locator("#found")).to_have_text("1 to 50 of 60 URLs")
+    page.locator("#table td a").first.click()
+    expect(page.locator(".chosen")).to_contain_text("fetched")
+
+
+def test_the_file_has_no_formula_and_no_secret(browse, list_page):
+    texts = ["=1+1", "+1", "-1", "@SUM(A1)", 'http://h.test/a;=1+1,"b"', "http://h.test/\u00e9"]
+    rows = exported(browse(list_page([*texts, SECRET])))
+    assert [row["source"] for row in rows[:4]] == [f"'{text}" for text in texts[:4]]
+    assert [row["source"] for row in rows[4:6]] == ['http://h.test/a;\'=1+1,"b"', texts[5]]
+    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row.values())
+    assert "hunter2" not in str(rows)
+
+
+def test_an_exact_match_comes_first(browse, list_page):
+    urls = [f"http://h.test/shop/{n}" for n in range(200)]
+    page = browse(
+        list_page([*urls, "http://h.test/a/shop/", "http://h.test/shop/", "http://h.test/"])
+    )
+    for text, number in [("http://h.test/", 203), ("/shop/", 202), ("HTTP://h.test/Shop/", 202)]:
+        page.fill("#search", text)
+        expect(page.locator("#table td:first-child").first).to_have_text(str(number))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "http://h.test/p?id=7&token=hunter2&x=1",
+        "http://h.test/p?id=7&token=***&x=1",
+        "http://h.test/p?id=***&token=***&x=1",
+        "/p?id=7&token=hunter2&x=1",
+        "id=7&token=hunt",
+    ],
+)
+def test_a_masked_url_is_found(browse, list_page, text):
+    page = browse(
+        list_page(["http://h.test/q?id=8&token=a", "http://h.test/p?id=7&token=hunter2&x=1"])
+    )
+    page.fill("#search", text)
+    shows(page, 2)
+
+
+def test_the_focus_follows_a_jump_to_the_table(browse, tmp_path):
+    page = browse(shop_report(tmp_path / "report.html"))
+    for link in (".problems a", "#outcomes a", ".groups a", "#table td a"):
+        page.locator(link).first.press("Enter")
+        expect(page.locator("#table")).to_be_focused()
+        expect(page.locator("#table thead")).to_be_in_viewport()
+    page.keyboard.press("Tab")
+    expect(page.locator("#table a").first).to_be_focused()
+    page.locator("#filters a").nth(1).press("Enter")
+    expect(page.locator("#filters a").nth(1)).to_be_focused()
+    page.get_by_role("link", name="Search the URLs").press("Enter")
+    expect(page.locator("#search")).to_be_focused()
+
+
+def test_markup_from_a_site_stays_text(browse, tmp_path):
+    markup = "</script><script>window.ran=1</script><img src=x>"
+    crawl, url = MadeUp(), f"{SHOP}/{markup}"
+    crawl.request(url, FETCHED, referer=markup, declared=f"{url}x")
+    crawl.request(f"{url}?%3Cimg%3E%00", FETCHED, referer=markup, same_as=url)
+    crawl.request(f"{url}x", Fate("fetched", 302, markup), referer=markup)
+    crawl.request(f"{url}y", Fate("skipped", rule=markup, twin=markup))
+    page = browse(crawl.write(tmp_path / "report.html"))
+    expect(page.locator("#table small").nth(1)).to_have_text(f"linked from {markup}")
+    expect(page.locator("img")).to_have_count(0)
+    assert page.evaluate("window.ran") is None
+    page.locator(".problems > li").filter(has_text="The parameter “<img>").get_by_role(
+        "link"
+    ).click()
+    shows(page, 2)
 
 
 def test_the_copy_button_copies_the_confirmed_rules(browse, tmp_path):

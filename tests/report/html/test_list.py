@@ -32,7 +32,7 @@ def test_the_figures_add_up_and_each_filter_shows_as_many(list_page, seed):
     assert totals["Unparsable"] == len(urls) - len(parsable)
     assert sum(page.chart("pages").values()) == sum(page.chart("validity").values()) == len(urls)
     assert sum(causes.values()) == sum(page.chart("domains").values()) == totals["Duplicates"]
-    assert causes["exact repeat"] == len(parsable) - len(set(parsable))
+    assert causes["exact duplicate"] == len(parsable) - len(set(parsable))
     prefixes = {"pages": "", "validity": "", "causes": "Duplicates: ", "reasons": "Invalid: "}
     for chart, prefix in prefixes.items():
         for name, count in page.chart(chart).items():
