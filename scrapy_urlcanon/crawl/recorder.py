@@ -24,8 +24,7 @@ from ..url.options import OptionError
 from . import compat
 from .settings import Config
 
-#: "rewritten" is for a request that goes out under another URL, which is then its twin.
-LeftOut = Literal["postponed", "dropped", "skipped", "ended", "rewritten"]
+LeftOut = Literal["postponed", "dropped", "skipped", "ended"]
 
 _EVENTS = "report.jsonl"
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -51,6 +52,11 @@ class History:
     def is_page(self) -> bool:
         return self.fate.is_page
 
+    @property
+    def is_unheard_of(self) -> bool:
+        """Whether the spider made a request for it that has no fate, and is no exact duplicate."""
+        return not self.answers and not self.left_out and self.filtered < self.links
+
 
 class Row(NamedTuple):
     """A request of the spider's, or one that the crawl came to otherwise, as by a redirect."""
@@ -91,6 +97,8 @@ class Histories:
         self.downloads: list[tuple[History, Fate]] = []
         for name, *values in events:
             getattr(self, f"_{name}")(*values)
+        if pending == "refused":
+            self._find_rewritten()
 
     def __iter__(self) -> Iterator[History]:
         return iter(self._by_key.values())
@@ -153,6 +161,14 @@ class Histories:
         if referer and len(history.referers) < _REFERERS and referer not in history.referers:
             history.referers += (referer,)
 
+    def _find_rewritten(self) -> None:
+        """No event ties a request to the one that is sent without its default port, or rewritten."""
+        unheard = [one for one in self if one.is_unheard_of]
+        sent = {self._forms(one.url)[0]: one.url for one in self if one.answers} if unheard else {}
+        for history in unheard:
+            if twin := sent.get(self._forms(history.url)[0]):
+                history.left_out = Fate("rewritten", twin=twin, url=history.url)
+
     # The rows.
 
     def rows(self) -> Iterator[Row]:
@@ -178,8 +194,7 @@ class Histories:
             return answers[n]
         if left_out and (n == len(answers) or left_out.outcome == "offsite"):
             return left_out
-        is_queued = n == 0 and history.filtered < history.links
-        return self.pending if is_queued else _EXACT_DUPLICATE
+        return self.pending if n == 0 and history.is_unheard_of else _EXACT_DUPLICATE
 
     def columns(self, row: Row) -> Columns:
         """Its URLs are not masked."""
@@ -195,6 +210,16 @@ class Histories:
             (page and page.best_url) or None,
             twin if twin and twin != row.url else None,
         )
+
+    def rule_of(self, row: Row) -> str:
+        """The rule that a row counts under.
+
+        Beside ``/a``, ``/a?gclid=1`` is saved by ``tracking``, even if another rule skipped both.
+        """
+        if row.fate.outcome == "skipped" and self.find(self._forms(row.url)[0]):
+            with suppress(InvalidURL):
+                return next((one.rule for one in self.normalizer.listed(row.url)), row.fate.rule)
+        return row.fate.rule
 
     # How URLs are related.
 

@@ -187,6 +187,12 @@ def test_requests_that_got_no_answer(serve, report):
     assert rows[1:] == [f"{down} failed", "/refused refused", "/refused exact duplicate"]
 
 
+def test_a_request_that_is_sent_under_another_spelling(serve, report):
+    site = serve({"/": page("home", "/a?utm_source=x"), "/a": page("a")})
+    rows = report(site, {"URLCANON_REWRITE": True})
+    assert rows[1:] == ["/a?utm_source=x rewritten", "/a fetched 200"]
+
+
 def test_offsite_requests(serve, report):
     site = serve({"/": page("home", "/a", "/a")})  # A start URL is exempt.
     assert report(site, allowed_domains=["shop.example"])[1:] == ["/a offsite"] * 2

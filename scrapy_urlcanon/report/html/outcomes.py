@@ -52,43 +52,27 @@ class Outcomes:
         #: The number of the row that has each URL's last answer, if the table holds it.
         self.numbers: dict[History | None, int] = {}
         self.kinds: list[Kind] = []
-        self._masked = lru_cache(maxsize=1024)(shown)
+        masked = lru_cache(maxsize=1024)(shown)
         self._columns: list[Columns] = []
         entries = {entry.number: entry for entry in table.rows}
         targets = []
         for number, row in enumerate(histories.rows(), 1):
-            fate = row.fate
+            fate, rule = row.fate, masked(histories.rule_of(row))
             self.counts[fate.outcome] += 1
             if fate.outcome in SAVED:
-                self.saved_by_rule[self._masked(fate.rule)] += 1
+                self.saved_by_rule[rule] += 1
             if entry := entries.get(number):
                 if fate is row.history.fate and row.history.answers:
                     self.numbers[row.history] = number
                 target = fate.redirect or histories.twin_of_row(row)
                 targets.append((number, histories.find(target)))
-                self.kinds.append(self._kind(row, entry, audit, bool(target)))
+                self.kinds.append(_kind(row, rule, entry, audit, bool(target)))
                 self._columns.append(histories.columns(row))
         #: For each row, the number of the row that it duplicates or redirects to, or 0.
         self.firsts = [
             0 if self.numbers.get(target) == number else self.numbers.get(target, 0)
             for number, target in targets
         ]
-
-    def _kind(self, row: Row, entry: Entry, audit: Audit, has_target: bool) -> Kind:
-        fate, history = row.fate, row.history
-        is_own = fate is history.fate
-        topics = audit.topics_of.get(history, ())
-        return Kind(
-            fate.outcome,
-            self._masked(fate.rule),
-            fate.status,
-            bool(fate.redirect),
-            history.was_postponed and is_own,
-            has_target and not fate.redirect,
-            tuple([topic for topic in topics if is_own or topic.is_in_links]),
-            entry.reasons,
-            bool(entry.normalized),
-        )
 
     def shares(self) -> list[tuple[str, int, str, str]]:
         """For each outcome that occurs: its filter, its count, its CSS class and what it means."""
@@ -104,6 +88,23 @@ class Outcomes:
             name: [str(cells[at] or "") for cells in self._columns]
             for at, name in enumerate(Columns._fields)
         }
+
+
+def _kind(row: Row, rule: str, entry: Entry, audit: Audit, has_target: bool) -> Kind:
+    fate, history = row.fate, row.history
+    is_own = fate is history.fate
+    topics = audit.topics_of.get(history, ())
+    return Kind(
+        fate.outcome,
+        rule,
+        fate.status,
+        bool(fate.redirect),
+        history.was_postponed and is_own,
+        has_target and not fate.redirect,
+        tuple([topic for topic in topics if is_own or topic.is_in_links]),
+        entry.reasons,
+        bool(entry.normalized),
+    )
 
 
 def describe(kind: Kind) -> Status:

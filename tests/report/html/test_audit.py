@@ -87,6 +87,14 @@ def test_a_confirmed_rule_finds_the_twin_that_the_crawl_no_longer_knew(tmp_path)
     assert Written(made_up.write(tmp_path / "report.html", {}, VERDICTS)).data["first"] == [0, 1]
 
 
+def test_a_tracker_gets_the_credit_for_its_own_spelling(tmp_path):
+    made_up = MadeUp()
+    made_up.request(f"{SHOP}/item/1?from=sale", FETCHED)
+    for end in ("", "?gclid=1", "?from=home&gclid=1"):
+        made_up.request(f"{SHOP}/item/1{end}", Fate("skipped", rule=FROM))
+    assert Written(made_up.write(tmp_path / "a.html")).chart("saved") == {FROM: 2, "tracking": 1}
+
+
 def test_redirects_that_leave_the_crawl_are_no_loop(tmp_path):
     made_up = MadeUp()
     made_up.request(f"{SHOP}/a", Fate("fetched", 301, f"{SHOP}/b"))
