@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import chart
 from .bench import Bench
-from .cases import CASES
+from .cases import CASES, MILLION
 from .processes import ROOT, serving
 
 
@@ -26,6 +26,7 @@ def parse_options():
     add("--quick", action="store_const", dest="scale", const=0.01, help="the same as --scale 0.01")
     add("--lists", nargs="+", default=["made-up"], help="files of URLs; the first feeds large runs")
     add("--site", help="the start URL of a link-heavy site on 127.0.0.1")
+    add("--urls", type=int, default=MILLION, help="the larger size of one-site and many-sites")
     add("--full", action="store_true", help="also filter and report on ten million URLs")
     add("--chart", type=Path, help="write the ratios to this SVG file")
     options = parser.parse_args()
@@ -40,12 +41,13 @@ def main():
     options = parse_options()
     # pip has compiled the peers, and an editable install leaves ours as source.
     compileall.compile_dir(ROOT / "scrapy_urlcanon", quiet=1)
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "http.server", "PORT", "-b", "127.0.0.1", "-d", folder]
-        with serving(*command) as port:
-            bench = Bench(options, Path(folder), f"http://127.0.0.1:{port}")
-            for name in options.cases or CASES:
-                CASES[name](bench)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(sys.executable, "-m", "benchmarks.server", "PORT", folder) as port,
+    ):
+        bench = Bench(options, Path(folder), f"http://127.0.0.1:{port}")
+        for name in options.cases or CASES:
+            CASES[name](bench)
     if options.chart and bench.ratios:
         options.chart.write_text(chart.svg(bench.ratios))
     if bench.failures:

@@ -62,11 +62,11 @@ class Bench:
         path = self.folder / f"urls-{size}.{kind}"
         return path if path.exists() else inputs.write(path, inputs.many(self.list, size))
 
-    def site(self, pages, **shape):
-        """Write a static site, and return its start URL."""
+    def site(self, pages, write=inputs.write_site, start="0.html", **shape):
+        """Write a site's files, and return its start URL."""
         folder = tempfile.mkdtemp(dir=self.folder)
-        inputs.write_site(folder, self.size(pages), **shape)
-        return f"{self.origin}/{os.path.basename(folder)}/0.html"
+        write(folder, self.size(pages), **shape)
+        return f"{self.origin}/{os.path.basename(folder)}/{start}"
 
     def link_heavy_site(self):
         return self.options.site or self.site(500, links=200)

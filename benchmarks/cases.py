@@ -105,6 +105,27 @@ def link_heavy(bench):
 
 
 @case
+def follow_all(bench):
+    """a link-heavy crawl by a spider that calls response.follow_all"""
+    runs = each("crawl", BOTH, bench.link_heavy_site(), "follow_all")
+    bench.compare("link-heavy crawl, follow_all", runs, 2, charted=True)
+
+
+@case
+def json_api(bench):
+    """a paged JSON API with no duplicates, and a request id in each answer"""
+    runs = each("api_crawl", BOTH, bench.site(300, inputs.write_api, ""), bench.size(300))
+    bench.compare("a JSON API with request ids", runs, 3, charted=True)
+
+
+@case
+def large_pages(bench):
+    """pages of 190 KB with no duplicates, one title and a clock"""
+    runs = each("crawl", BOTH, bench.site(300, inputs.write_large_pages), "clock")
+    bench.compare("large pages with one title and a clock", runs, 3, charted=True)
+
+
+@case
 def tiny_pages(bench):
     """tiny pages with no duplicate links, so that there is nothing to save"""
     url = bench.site(3000)
@@ -191,17 +212,27 @@ def memory_file(bench):
         bench.compare(f"URLCANON_MEMORY, {pages:,} distinct pages", runs)
 
 
+def compare_in_process(bench, urls, sites=1, **keywords):
+    # With duplicates, the site has three URLs for every two pages.
+    runs = each("offline_crawl", BOTH, pages=urls * 2 // 3, sites=sites, duplicates=True)
+    where = "one site" if sites == 1 else f"{sites:,} sites"
+    bench.compare(f"{urls:,} tiny pages on {where}, a third duplicates", runs, **keywords)
+
+
 def growth(bench, urls_per_site):
-    for size in (bench.size(MILLION // 10), bench.size(MILLION)):
-        # With duplicates, the site has three URLs for every two pages.
-        sites = size // urls_per_site if urls_per_site else 1
-        runs = each("offline_crawl", BOTH, pages=size * 2 // 3, sites=sites, duplicates=True)
-        bench.compare(f"a crawl of {size:,} URLs; sites: {sites:,}", runs)
+    for size in (bench.size(bench.options.urls // 10), bench.size(bench.options.urls)):
+        compare_in_process(bench, size, size // urls_per_site if urls_per_site else 1)
+
+
+@case
+def in_process(bench):
+    """100,000 tiny pages that are answered in the process, a third of them duplicates"""
+    compare_in_process(bench, bench.size(100_000), charted=True)
 
 
 @case
 def one_site(bench):
-    """time and memory of crawls of 100,000 and a million URLs on one site"""
+    """time and memory of such crawls of 100,000 and a million URLs (see --urls)"""
     growth(bench, None)
 
 

@@ -10,6 +10,8 @@ from html import escape
 from itertools import count, cycle, islice
 from pathlib import Path
 
+from .server import CLOCK, REQUEST_ID
+
 
 def made_up(size=100_000):
     """Stands in for a real list: a third have a query, and a few need cleaning."""
@@ -106,3 +108,33 @@ def write_site(folder, pages, links=0, queries=("",), paragraphs=0):
             f'<p>Some words on <a href="{href}">this</a>.' for href in children + others
         )
         Path(folder, f"{n}.html").write_text(f"<!doctype html><h1>Page {n}</h1>{text}{anchors}")
+
+
+def write_api(folder, pages, records=1000):
+    """The pages of a JSON API. No two share a record, and each answer has a new request id."""
+    seller = {"type": "business", "country": "Germany", "rating": 4.5}
+    same = {"currency": "EUR", "status": "active", "tags": ["new", "sale", "eco"], "seller": seller}
+    for n in range(pages):
+        ids = range(n * records, (n + 1) * records)
+        data = [{"id": at, "name": f"Item {at}", "price": at % 997, **same} for at in ids]
+        answer = {"request_id": REQUEST_ID, "data": data}
+        Path(folder, f"{n}.json").write_text(json.dumps(answer))
+
+
+def write_large_pages(folder, pages, rows=2000):
+    """A tree of different pages, which all have the same title and heading, and show the time."""
+    rng = random.Random(1)
+    words = ["".join(rng.choices("abcdefghiklmnoprstuw", k=7)) for _ in range(5000)]
+    menu = "".join(f"<li>{word}</li>" for word in words[:100])
+    for n in range(pages):
+        children = range(4 * n + 1, min(4 * n + 5, pages))
+        table = "".join(
+            f"<tr><td>{n * rows + row}</td><td>{' '.join(rng.choices(words, k=6))}</td>"
+            "<td>In stock</td></tr>"
+            for row in range(rows)
+        )
+        Path(folder, f"{n}.html").write_text(
+            f"<!doctype html><title>Catalogue</title><h1>Catalogue</h1><ul>{menu}</ul>"
+            f"<p>It is now {CLOCK}.</p><table>{table}</table>"
+            + "".join(f'<a href="{child}.html">More</a>' for child in children)
+        )

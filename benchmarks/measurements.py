@@ -24,6 +24,12 @@ OFFLINE = NO_NETWORK | {
     # Scrapy's default queue looks at every host for each request, which would hide all other costs.
     "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",
 }
+SPIDERS = {
+    "CrawlSpider": spiders.WithRules,
+    "Spider": spiders.Plain,
+    "follow_all": spiders.FollowingAll,
+    "clock": spiders.WithClock,
+}
 
 
 def _time_calls(call, urls, then=len):
@@ -109,13 +115,17 @@ def _crawl(settings, spider, **arguments):
 def crawl(settings, url, spider="CrawlSpider", extractor="scrapy.linkextractors"):
     """Crawls the folder of a URL on a loopback server."""
     links = import_module(extractor).LinkExtractor(allow="^" + re.escape(url.rpartition("/")[0]))
-    cls = {"CrawlSpider": spiders.WithRules, "Spider": spiders.Plain}[spider]
-    return _crawl(settings, cls, extractor=links, start_urls=[url])
+    return _crawl(settings, SPIDERS[spider], extractor=links, start_urls=[url])
+
+
+def api_crawl(settings, folder, pages):
+    return _crawl(settings, spiders.Api, folder=folder, pages=pages)
 
 
 def offline_crawl(settings, **shape):
     start = ["http://site0.test/item/0?lang=en"]
-    return _crawl(OFFLINE | settings, spiders.Offline, start_urls=start, **shape)
+    figures = _crawl(OFFLINE | settings, spiders.Offline, start_urls=start, **shape)
+    return figures | {"ms a request": 1000 * figures["s CPU"] / max(figures["requests"], 1)}
 
 
 def resume(settings):

@@ -53,6 +53,38 @@ class Plain(Counting):
             yield from (Request(link.url) for link in self.extractor.extract_links(response))
 
 
+class FollowingAll(Counting):
+    """Gives every link within its folder to ``response.follow_all``, with no link extractor."""
+
+    def parse(self, response):
+        self.count(response)
+        if isinstance(response, HtmlResponse):
+            # A link that names a scheme, a host or the root may lead out of the folder.
+            inside = "//a/@href[not(contains(., ':') or starts-with(., '/'))]"
+            yield from response.follow_all(xpath=inside)
+
+
+class WithClock(WithRules):
+    """Tells pages apart by their first cell, since the clock makes every answer differ."""
+
+    def count(self, response):
+        self.hashes.append(hash(response.css("td::text").get()))
+        return ()
+
+
+class Api(Counting):
+    """Reads each page of a JSON API, and yields one item for it."""
+
+    def parse(self, response):
+        records = response.json()["data"]
+        self.hashes.append(records[0]["id"])
+        yield {"first": records[0]["id"], "records": len(records)}
+
+    async def start(self):
+        for page in range(self.pages):
+            yield Request(f"{self.folder}{page}.json")
+
+
 class Offline(Counting):
     """Crawls a tree of ``pages`` pages over ``sites`` hosts, which OfflineSite serves.
 
