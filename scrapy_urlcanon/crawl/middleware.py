@@ -7,6 +7,7 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
+from scrapy.spiders import CrawlSpider
 
 from ..store.flags import digest
 from ..url.parts import DEFAULT_PORTS, InvalidURL, split
@@ -14,7 +15,11 @@ from . import compat
 from .dupefilter import UrlCanonDupeFilter
 from .extension import UrlCanonExtension
 from .keys import is_ours
-from .links import LINK_FILTERS, LinkFilter, for_rule, sped_up
+from .links.extractor import LINK_FILTERS
+from .links.parser import LinkFilter
+from .links.selftests import rules_make_plain_requests
+from .links.speedups import quicker_extractors
+from .links.unbuilt import UnbuiltRequests
 
 
 class UrlCanonMiddleware(BaseSpiderMiddleware):
@@ -52,26 +57,33 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         if is_plain and not is_custom:
             keeps_fragment = normalizer.keeps_fragment if normalizer.may_keep_fragments else None
             self._link_filter = LinkFilter(keeps_fragment, self._is_known_url)
-        skips_known = (
-            len(foreign) == 1
+        self._speed_up_links(spider, is_alone=len(foreign) == 1)
+
+    def _speed_up_links(self, spider: Spider, is_alone: bool) -> None:
+        """``is_alone`` says that every other spider middleware is Scrapy's own."""
+        settings, stats = self.crawler.settings, self._extension.stats
+        makes_plain_requests = (
+            is_alone
+            and type(self) is UrlCanonMiddleware
+            and not settings.getlist("STICKY_META_KEYS")
+            and isinstance(spider, CrawlSpider)
+            and rules_make_plain_requests()
             and compat.follows_links_as_scrapy_does(spider)
-            and not self.crawler.settings.getlist("STICKY_META_KEYS")
         )
-        rules = compat.crawl_rules(spider)
-        attributes = [
-            value for owner in (spider, *type(spider).__mro__) for value in vars(owner).values()
-        ]
-        self._until_closed.enter_context(
-            sped_up([*attributes, *(rule.link_extractor for rule in rules)])
-        )
-        for rule in rules:
-            rule.link_extractor = for_rule(rule.link_extractor, compat.has_hooks(rule), skips_known)
+        has_hooks = any(map(compat.has_hooks, compat.crawl_rules(spider)))
+        enter = self._until_closed.enter_context
+        enter(quicker_extractors(spider, skips_known=makes_plain_requests and not has_hooks))
+        # The report and the debugging log have a line for each request.
+        if makes_plain_requests and not (stats.report or settings.getbool("DUPEFILTER_DEBUG")):
+            enter(UnbuiltRequests(self.crawler, stats, LINK_FILTERS.get).installed(spider))
 
     def _closed(self) -> None:
         self._until_closed.close()
 
     def _is_known_url(self, url: str) -> bool:
         """Whether a plain GET request would be dropped, so that nobody need build it."""
+        if _may_have_default_port(url):
+            return False
         try:
             return self._extension.store.is_seen(digest(self._normalizer.exact(url)))
         except InvalidURL:
@@ -87,7 +99,7 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
     def get_processed_request(self, request: Request, response: Response | None) -> Request | None:
         url = request.url
         self._extension.stats.count(url)
-        if ":80/" in url or ":443/" in url:
+        if _may_have_default_port(url):
             request = self._without_default_port(request)
         if self._drops_early and response is not None and self._is_known(request):
             self._extension.stats.filtered(request)
@@ -117,3 +129,7 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
                     url.port = ""
                     return request.replace(url=str(url))
         return request
+
+
+def _may_have_default_port(url: str) -> bool:
+    return ":80/" in url or ":443/" in url

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from contextlib import suppress
+from itertools import groupby
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -68,6 +69,19 @@ class CrawlStats:
         self._urls.append(url)
         if len(self._urls) >= _BATCH:
             self._flush()
+
+    def count_unbuilt(self, urls: list[str], familiar: list[str]) -> None:
+        """Count links to known pages as requests that were made and then filtered.
+
+        Each of ``familiar`` has been counted twice, so it can't change the counts of forms.
+        """
+        self._urls += urls
+        if len(self._urls) >= _BATCH:
+            self._flush()
+        self._tally.examine(familiar, normalize=False)
+        for _, group in groupby(urls + familiar, address_of):
+            on_one_host = list(group)
+            self._count_filtered(on_one_host[0], len(on_one_host))
 
     def _flush(self) -> None:
         if self._urls:

@@ -8,13 +8,15 @@ from scrapy.linkextractors import LinkExtractor as ScrapyExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
 from scrapy_urlcanon import LinkExtractor
-from scrapy_urlcanon.crawl.links import sped_up
+from scrapy_urlcanon.crawl.links.speedups import sped_up
+from scrapy_urlcanon.crawl.links.verdicts import RememberingExtractor
 
 from ..harness import ADDON, Follower, crawl, page
 
 PIECES = [
     *"///..??##;&=: \t\n%[]\\é東", "..", "a", "b.html", "c.pdf", "http:", "https://", "//", "h.test",
     "HTTP://G.test:80", "mailto:", "javascript:", "%2e", "%zz", "#top", "#f", "?q=1", "../", "a/", "~x", "&r=a+b", "http://[bad",
+    "?@a=b,c:/", "?%", "?%7e",
 ]  # fmt: skip
 PAGES = [
     "http://h.test/d/p.html",
@@ -62,7 +64,7 @@ def outcome(extractor, response):
 
 @pytest.mark.parametrize("arguments", ARGUMENTS)
 def test_the_same_links_as_scrapy(arguments):
-    rng = random.Random(1)
+    rng, remembering = random.Random(1), RememberingExtractor(ScrapyExtractor(**arguments), 100)
     for _ in range(300):
         response = random_response(rng)
         ours, theirs = (
@@ -76,6 +78,7 @@ def test_the_same_links_as_scrapy(arguments):
         with sped_up([quicker := ScrapyExtractor(**arguments)]):
             assert "_extract_links" in vars(quicker.link_extractor)
             assert outcome(quicker, response) == theirs
+        assert outcome(remembering, response) == theirs
         if isinstance(theirs, list):
             assert {link.url.partition("#")[0] for link in ours} == {
                 link.url.partition("#")[0] for link in theirs
@@ -88,6 +91,16 @@ def test_xhtml():
     assert (
         LinkExtractor().extract_links(response) == ScrapyExtractor().extract_links(response) != []
     )
+
+
+def test_a_change_of_options_is_obeyed_at_once():
+    response = HtmlResponse("http://h.test/", body=b'<a href="a"></a><a href="b.x"></a>')
+    remembering = RememberingExtractor(original := ScrapyExtractor())
+    assert len(remembering.extract_links(response)) == 2
+    original.deny_extensions.add(".x")
+    assert len(remembering.extract_links(response)) == 1
+    original.deny_res.append(re.compile("a"))
+    assert not remembering.extract_links(response)
 
 
 def spider_with(**options):

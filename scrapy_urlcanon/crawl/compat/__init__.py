@@ -1,0 +1,82 @@
+"""Every private Scrapy name that the add-on uses, and every look at the project's components."""
+
+from .components import (
+    DISK_FILTER,
+    REDIS_FILTER,
+    REDIS_SCHEDULER,
+    STOCK_SCHEDULER,
+    fingerprint_of_filter,
+    flush_feeds,
+    has_foreign_receivers,
+    is_replaced,
+    lineage,
+    spider_middlewares,
+)
+from .engine import EngineSlot, engine_is_known
+from .extractors import (
+    ExtractorHooks,
+    deduplicated,
+    finding_links_with,
+    hrefs,
+    is_unique,
+    keeps_one_link_per_url,
+    stock_parser,
+    strips_hrefs,
+    value_processor,
+)
+from .fingerprints import custom_fingerprint, is_compared
+from .scheduler import in_memory, stop_using_disk_queue, without_dupefilter, wrap_disk_push
+from .selftest import self_test
+from .spiders import (
+    Build,
+    Follow,
+    crawl_rule_of,
+    crawl_rules,
+    default_callback,
+    default_callback_name,
+    follows_links_as_scrapy_does,
+    has_hooks,
+    requests_to_follow,
+    wrapped_following,
+)
+
+__all__ = [
+    "Build",
+    "DISK_FILTER",
+    "EngineSlot",
+    "ExtractorHooks",
+    "Follow",
+    "REDIS_FILTER",
+    "REDIS_SCHEDULER",
+    "STOCK_SCHEDULER",
+    "crawl_rule_of",
+    "crawl_rules",
+    "custom_fingerprint",
+    "deduplicated",
+    "default_callback",
+    "default_callback_name",
+    "engine_is_known",
+    "finding_links_with",
+    "fingerprint_of_filter",
+    "flush_feeds",
+    "follows_links_as_scrapy_does",
+    "has_foreign_receivers",
+    "has_hooks",
+    "hrefs",
+    "in_memory",
+    "is_compared",
+    "is_replaced",
+    "is_unique",
+    "keeps_one_link_per_url",
+    "lineage",
+    "requests_to_follow",
+    "self_test",
+    "spider_middlewares",
+    "stock_parser",
+    "stop_using_disk_queue",
+    "strips_hrefs",
+    "value_processor",
+    "without_dupefilter",
+    "wrap_disk_push",
+    "wrapped_following",
+]
