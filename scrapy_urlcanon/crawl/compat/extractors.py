@@ -63,9 +63,16 @@ def value_processor(parser: Any) -> Callable[[str], Any] | None:
     return None if parser.process_attr is _STOCK.process_attr else parser.process_attr
 
 
-def is_unique(extractor: Any) -> bool:
-    """Whether the extractor was made with ``unique=True``."""
-    return bool(getattr(stock_parser(extractor), "unique", False))
+def judges_by_url_alone(extractor: ExtractorHooks) -> bool:
+    """Whether an extractor returns a URL once, and only Scrapy's checks of the URL refuse it."""
+    return (
+        getattr(stock_parser(extractor), "unique", False)
+        and not extractor.restrict_text
+        and all(
+            getattr(type(extractor), name, None) is getattr(ExtractorHooks, name, None)
+            for name in ("_link_allowed", "_process_links")
+        )
+    )
 
 
 def strips_hrefs(parser: Any) -> bool:

@@ -24,7 +24,7 @@ class LinkExtractor(compat.ExtractorHooks):
 
     def extract_links(self, response: TextResponse) -> list[Link]:
         found = LinkFilter() if response.request is None else LINK_FILTERS.get(response)
-        if found and compat.is_unique(self) and not self.restrict_text:
+        if found and compat.judges_by_url_alone(self):
             self._filter = self._narrowed(found)
         try:
             return super().extract_links(response)
@@ -40,7 +40,8 @@ class LinkExtractor(compat.ExtractorHooks):
         if parser is None or not finds_the_same_links():
             return super()._run_parser(*arguments, **keywords)
         selector, page, encoding, base = arguments
-        return find_links(parser, selector, page, encoding, base, self._filter, self.matches)
+        matches = super().matches  # Scrapy's extract_links never asks a subclass's own.
+        return find_links(parser, selector, page, encoding, base, self._filter, matches)
 
 
 class _SkippingKnown(LinkExtractor):

@@ -34,7 +34,7 @@ def find_links(
 ) -> list[Link]:
     """With no filter, this returns exactly the links that the parser would.
 
-    ``matches`` says whether the extractor's patterns take a URL. Only a filter needs it.
+    ``matches`` is False where the extractor would refuse a URL. Only a filter needs it.
     """
     process = compat.value_processor(parser)
     resolve = Resolver(base, page, encoding, process).resolve
@@ -64,10 +64,10 @@ def find_links(
                 if merges and target == target.rstrip():
                     done_targets.add(target)
                 continue
-            # The patterns may yet refuse this link for its fragment, and take another.
             with suppress(ValueError):
-                if matches(url):
-                    linked_pages.add(bare)
+                if not matches(url):
+                    continue  # The patterns may yet take this page with another fragment.
+                linked_pages.add(bare)
         if is_unique:
             linked_urls.add(url)
         links.append(Link(url, _text_of(element), "", rel_has_nofollow(element.get(b"rel"))))
