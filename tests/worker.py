@@ -8,7 +8,6 @@ import sys
 
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy_redis.connection import get_redis_from_settings
 
 from .harness import Follower
 
@@ -22,6 +21,8 @@ class Recorder(Follower):
 
     async def start(self):
         if self.together:
+            from scrapy_redis.connection import get_redis_from_settings
+
             client = get_redis_from_settings(self.settings)
             client.incr("ready")
             while int(client.get("ready")) < self.together:

@@ -85,7 +85,9 @@ def _body_of(url: str, headers: dict[str, str], data: bytes) -> "Body | None":
 
     from ..crawl.responses import body_of
 
-    fields = Headers({name: headers.get(name, "") for name in ("content-type", "date")}, "latin-1")
+    fields = Headers(
+        {name: headers.get(name, "") for name in ("content-type", "date", "link")}, "latin-1"
+    )
     response_class = responsetypes.from_args(headers=fields, url=url, body=data)
     return body_of(response_class(url, headers=fields, body=data))
 

@@ -44,7 +44,7 @@ class DuplicateFinder:
         self._by_bytes.put((site, page.digest), page)
         part, heading = self._comparer.part_of(page.url), self._comparer.heading(page)
         self._text.read_start(site, page, body, part)
-        text = hash((site, heading, bytes(page.pieces)))  # type: ignore[arg-type]
+        text = hash((site, heading, bytes(page.pieces)))
         same_heading = self._by_heading.get((site, heading)) or []
         same_text = self._by_text.get(text) or []
         if same_heading and page.new_words < PLAINLY_NEW and page.has_body:

@@ -47,7 +47,9 @@ def _content(fields: Mapping[str, Any], urls: Collection[str], now: float) -> li
     return [
         (name, _content(value, urls, now) if type(value) is dict else value)
         for name, value in fields.items()
-        if not _is_url_or_now(value[0] if type(value) is list and len(value) == 1 else value, urls, now)
+        if not _is_url_or_now(
+            value[0] if type(value) is list and len(value) == 1 else value, urls, now
+        )
     ]
 
 

@@ -16,7 +16,9 @@ _FEW_WORDS, _SHARE = 10, 0.1
 #: With less shared text than this, the pages' data may be somewhere else, such as in a script.
 _ENOUGH_TEXT = 12
 _FEW_LINKS = 5
-_PRICE = re.compile(r"[$¢-¥₠-₿]|[0-9][.,][0-9]{2}(?![0-9]|\s?m?s)|[0-9]\s?[A-Z]{3}\b|\b[A-Z]{3}\s?[0-9]")
+_PRICE = re.compile(
+    r"[$¢-¥₠-₿]|[0-9][.,][0-9]{2}(?![0-9]|\s?m?s)|[0-9]\s?[A-Z]{3}\b|\b[A-Z]{3}\s?[0-9]"
+)
 _CHOICES = ("@selected", "@checked")
 
 

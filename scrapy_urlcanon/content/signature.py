@@ -159,7 +159,9 @@ def _sort_and_attributes(element: Any, tag: str) -> tuple[str, list[tuple[str, s
         return tag, element.items()
     field = element.get("name") or element.get("itemprop") or element.get("property") or ""
     known = ("type", "name") if _without_tokens(field) == field else ("type",)
-    return f"{tag}[{_without_tokens(field)}]", [one for one in element.items() if one[0] not in known]
+    return f"{tag}[{_without_tokens(field)}]", [
+        one for one in element.items() if one[0] not in known
+    ]
 
 
 @lru_cache(maxsize=4096)

@@ -10,6 +10,7 @@ from ..store.disk import DiskFlagTable
 from ..store.store import Store
 from . import compat
 from .codec import request_codec
+from .keys import Keyer
 from .queue import RequestQueue
 
 
@@ -19,7 +20,7 @@ class Backend(NamedTuple):
     queue: Callable[[Any], RequestQueue] = RequestQueue
 
 
-def open_backend(crawler: Crawler, rules: str) -> Backend:
+def open_backend(crawler: Crawler, keyer: Keyer, rules: str) -> Backend:
     """Called before Scrapy opens its scheduler. ``rules`` differs where the keys' meaning does."""
     settings = crawler.settings
     if compat.REDIS_SCHEDULER in compat.lineage(settings["SCHEDULER"]):
@@ -29,6 +30,6 @@ def open_backend(crawler: Crawler, rules: str) -> Backend:
     if settings["JOBDIR"]:
         from .job.opening import open_job
 
-        return Backend(*open_job(crawler, rules))
+        return Backend(*open_job(crawler, keyer, rules))
     on_disk = compat.DISK_FILTER in compat.lineage(settings["DUPEFILTER_CLASS"])
     return Backend(Store(request_codec(crawler), DiskFlagTable() if on_disk else None))

@@ -62,10 +62,10 @@ def _decode(crawler: Crawler, data: bytes) -> Request | None:
 
 def _can_copy(request: Request) -> bool:
     values = (*request.meta.values(), *request.cb_kwargs.values())
-    return type(request) is Request and all(map(_is_immutable, values))
+    return type(request) is Request and all(map(is_immutable, values))
 
 
-def _is_immutable(value: object) -> bool:
+def is_immutable(value: object) -> bool:
     if type(value) is tuple:
         return all(type(item) in _IMMUTABLE for item in value)
     return type(value) in _IMMUTABLE

@@ -21,16 +21,22 @@ from ..store.memoryfile import MemoryFile
 from ..store.store import TICK
 from . import compat
 from .backends import open_backend
-from .closing import closing_table, unmatched_rules_message
-from .dupefilter import UrlCanonDupeFilter
-from .keys import Keyer
+from .closing import closing_report, unmatched_rules_message
+from .command import is_trial_run
+from .exactfilter import ExactFilter
+from .keys import Keyer, referer_of
 from .meta import ResponseMeta
 from .queue import RequestQueue
-from .responses import DUPLICATE_OF, Responses
+from .responses import Responses
 from .scheduler import SchedulerWrapper
 from .settings import Config
 from .stats import CrawlStats
 from .token import set_token, token_of
+
+_NO_MIDDLEWARE = (
+    "URLCANON_DEDUPE_ITEMS does nothing without the spider middleware, which sees the items. "
+    'Set ADDONS = {"scrapy_urlcanon.Addon": 500}.'
+)
 
 
 class UrlCanonExtension:
@@ -45,13 +51,15 @@ class UrlCanonExtension:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self._name = (crawler.spider or crawler.spidercls).name
         self.config = config = Config(crawler.settings)
         self._memory = (
             MemoryFile(config.memory, (crawler.spider or crawler.spidercls).name)
             if config.memory
             else None
         )
-        self._backend = open_backend(crawler, config.signature())
+        self.keyer = Keyer(crawler, config.normalizer)
+        self._backend = open_backend(crawler, self.keyer, config.signature())
         self.store = self._backend.store
         self.engine = Engine(
             config.normalizer,
@@ -62,9 +70,8 @@ class UrlCanonExtension:
             seed=random.getrandbits(32),
         )
         if config.rules_file:
-            load_rules(config.rules_file, self.engine.book, date.today())
+            load_rules(config.rules_file, self.engine.book, date.today(), self._name)
             self.engine.take_facts(noise_facts(config.rules_file))
-        self.keyer = Keyer(crawler, config.normalizer)
         self.stats = CrawlStats(crawler, config, self.store, self.engine)
         self._meta = ResponseMeta(config.report_normalizer())
         #: Set by the middleware, which then counts the spider's requests.
@@ -74,9 +81,9 @@ class UrlCanonExtension:
         self._responses: Responses | None = None
         self._queue: RequestQueue | None = None
         #: Our filter, once it is the scheduler's, and the scheduler's class.
-        self.dupefilter: UrlCanonDupeFilter | None = None
+        self.dupefilter: ExactFilter | None = None
         self.scheduler_name = ""
-        self._has_ended = self._has_tried_to_attach = False
+        self._has_tried_to_attach = False
         self._timer = create_looping_call(self._tick)
         crawler.signals.connect(self._attach_once, signals.request_scheduled)
         crawler.signals.connect(self._opened, signals.spider_opened)
@@ -85,7 +92,9 @@ class UrlCanonExtension:
         crawler.signals.connect(self._closed, signals.spider_closed)
 
     def _opened(self) -> None:
-        self._has_ended = False
+        if self.config.dedupe_items and not self.has_middleware:
+            self.stats.log.say(logging.ERROR, _NO_MIDDLEWARE)
+        self.stats.start()
         self._attach_once()
         self._timer.start(TICK, now=False)
         self._tick()
@@ -100,16 +109,19 @@ class UrlCanonExtension:
 
     def _attach(self, slot: compat.EngineSlot) -> None:
         found = getattr(slot.scheduler, "df", None)
-        if isinstance(found, UrlCanonDupeFilter):
+        if isinstance(found, ExactFilter):
             self.dupefilter = found
         elif found is not None and type(found) is not BaseDupeFilter:
-            self.dupefilter = slot.scheduler.df = UrlCanonDupeFilter(self._crawler, found)
+            self.dupefilter = slot.scheduler.df = ExactFilter(
+                self.keyer, self.store, self.stats, found
+            )
         self.scheduler_name = compat.lineage(type(slot.scheduler))[0]
         self._queue = self._backend.queue(slot.scheduler)
         self.scheduler = scheduler = SchedulerWrapper(
             self._crawler,
             slot,
             self._queue,
+            self.dupefilter,
             self.store,
             self.engine,
             self.keyer,
@@ -117,9 +129,8 @@ class UrlCanonExtension:
             self.stats,
             self._on_enqueue,
         )
-        scheduler.drops_nothing = self.dupefilter is None
         self._responses = Responses(
-            self._crawler, scheduler, self.engine, self.stats, self.config.dedupe_items
+            scheduler.flights, self.engine, self.stats, self.config.dedupe_items
         )
         slot.wrap_scheduler(scheduler)
         slot.on_request_done(scheduler.request_done)
@@ -132,26 +143,30 @@ class UrlCanonExtension:
 
     def _received(self, response: Response, request: Request) -> None:
         self._meta.fill_in(response, request)
-        if self._queue and self.scheduler and (flight := self.scheduler.flight_of(request)):
+        flight = self._responses and self._responses.received(response, request)
+        if self._queue and flight:
             self._queue.answered(flight.token)
-        if self._responses:
-            self._responses.received(response, request)
 
     def note_link(self, request: Request, response: Response) -> None:
-        """Take a request that a response's callback has given."""
-        if response.request and DUPLICATE_OF in response.meta:
-            set_token(request, token_of(request)._replace(parent=response.url.partition("#")[0]))
+        """Take a request that a response's callback has given. A site can turn off the Referer."""
+        page = response.url.partition("#")[0]
+        if referer_of(request) != page:
+            set_token(request, token_of(request)._replace(parent=page))
 
     def keeps_item(self, item: Any, response: Response) -> bool:
         """Take an item that a response's callback has given. False where it is to be left out."""
-        return True
+        return self._responses is None or self._responses.keeps_item(item, response)
 
     def _tick(self) -> None:
+        if self.stats.is_finished:
+            return
         scheduler = self.scheduler
         self.stats.publish()
-        self.engine.take_facts(self.store.sync(busy=bool(scheduler and scheduler.is_busy)))
+        effects = self.engine.take_facts(
+            self.store.sync(busy=bool(scheduler and scheduler.is_busy))
+        )
         if scheduler:
-            scheduler.review_rules()
+            scheduler.carry_out(effects)
             scheduler.tick()
         if self._memory:
             self._memory.commit()
@@ -161,15 +176,6 @@ class UrlCanonExtension:
         if self.store.others_are_busy():
             raise DontCloseSpider
 
-    def end(self) -> None:
-        """Take the last figures, while a shared store still has them."""
-        if self._timer.running:
-            self._timer.stop()
-            self.store.sync(busy=False)
-        if not self._has_ended:
-            self._has_ended = True
-            self.stats.publish(is_final=True)
-
     def _closed(self) -> None:
         with closing(self.store):
             self._sum_up()
@@ -177,28 +183,31 @@ class UrlCanonExtension:
                 self._queue.after_close()
 
     def _sum_up(self) -> None:
-        self.end()
+        if self._timer.running:
+            self._timer.stop()
+        self.stats.finish()
         self.engine.close()
         if self._memory:
             self._memory.close()
         stats, verdicts = self.stats, verdicts_of(self.engine.book)
-        stats.log(
-            logging.INFO, "URL report:\n%s", closing_table(stats.totals, stats.hosts, verdicts)
-        )
+        for (domain, name), (pattern, count) in stats.dead_ends().items():
+            stats.log.ended(domain, name, pattern, count)
+        report_text = closing_report(stats.totals, stats.hosts, verdicts)
+        stats.log.say(logging.INFO, "URL report:\n%s", report_text)
         if stats.unmatched_rules:
-            stats.log(logging.INFO, "%s", unmatched_rules_message(stats.unmatched_rules))
+            stats.log.say(logging.INFO, "%s", unmatched_rules_message(stats.unmatched_rules))
         self._write("URLCANON_RULES_FILE", self._save_rules)
         if (report := stats.report) is not None:
             self._write("URLCANON_REPORT", lambda: report.write(stats.totals, verdicts))
 
     def _save_rules(self) -> None:
         file, learn = self.config.rules_file, self.config.learn
-        if file and learn in ("suggest", "apply"):
-            record_rules(file, self.engine.book, date.today(), reviewed=learn == "apply")
+        if file and learn in ("suggest", "apply") and not is_trial_run():
+            record_rules(file, self.engine.book, date.today(), learn == "apply", self._name)
             file.save()
 
     def _write(self, setting: str, write: Callable[[], Any]) -> None:
         try:
             write()
         except OSError as error:
-            self.stats.log(logging.ERROR, "Can't write %s: %s", setting, error)
+            self.stats.log.say(logging.ERROR, "Can't write %s: %s", setting, error)

@@ -1,22 +1,21 @@
 """Intake: what happens to a request on its way into the project's scheduler."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Request
 
+from ..engine.observation import Redirect
 from ..engine.visit import Visit
 from ..store.store import Store
-from ..url.parts import InvalidURL
 from .flights import Flight, Flights
-from .held import HeldRequests
 from .keys import Keyer
 from .queue import RequestQueue
 from .revisits import Revisits
 from .stats import CrawlStats
 from .token import TOKEN, Token, set_token, token_of
+from .waiting import WaitingRequests
 
 
 @dataclass
@@ -26,7 +25,7 @@ class Intake:
     _queue: RequestQueue
     _store: Store[Request]
     _flights: Flights
-    _held: HeldRequests
+    _waiting: WaitingRequests
     _keyer: Keyer
     _revisits: Revisits
     _stats: CrawlStats
@@ -34,8 +33,6 @@ class Intake:
     _dedupes_start: Callable[[], bool]
     #: Gets each request that is neither a redirect nor a retry.
     _on_enqueue: Callable[[Request], None]
-    #: Gets a redirect's source, its target's page URL, and whether it is followed.
-    _on_redirect: Callable[[Visit, str, bool], None]
 
     def enqueue(self, request: Request) -> bool:
         """False where the request is an exact duplicate."""
@@ -58,9 +55,12 @@ class Intake:
             set_token(request, token_of(request)._replace(parent=parent))
         if not self._queue.push(request):
             return False
+        if (
+            "retry_times" not in meta
+        ):  # A retry has a lower priority that is no wish of the spider's.
+            self._keyer.note_priority(request)
         if not self._store.is_shared and token_of(request).may_drop:
-            with suppress(InvalidURL):
-                self._held.note_queued(self._keyer.page_url(request.url), request)
+            self._waiting.note_queued(self._keyer.exact_url(request), request)
         return True
 
     def _filters_start(self, meta: dict[str, Any]) -> bool:
@@ -72,7 +72,8 @@ class Intake:
 
         It faces the exact key alone, so that ``/a`` may redirect to ``/a/``.
         """
-        source, visit, flight.is_answered = flight.request, flight.visit, True
+        source, flight.is_reissued = flight.request, True
+        visit = flight.fetch and flight.fetch.visit
         hops = request.meta.get("redirect_times", 0) - source.meta.get("redirect_times", 0)
         chain = flight.token.chain + (self._keyer.exact_key(source) if hops > 0 else b"")
         token = Token(
@@ -80,7 +81,8 @@ class Intake:
             settles=flight.token.settles,
             chain=chain,
             may_rewrite=False,
-            parent=flight.token.parent,
+            parent=visit.referer if visit else "",
+            data=flight.token.data,
         )
         set_token(request, token)
         if hops <= 0 or visit is None:
@@ -94,8 +96,8 @@ class Intake:
             is_followed = self._queue.push_unfiltered(request)
         else:
             is_followed = self._queue.push(request)
-        if not visit.has_ended and not flight.has_page:
-            self._on_redirect(visit, target.page_url if target else "", is_followed)
+        if not flight.answered_as:
+            flight.redirect = Redirect(target.page_url if target else "", is_followed)
         return is_followed
 
     def _is_revisit(self, source: Request, request: Request, chain: bytes, target: Visit) -> bool:

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.utils.request import RequestFingerprinter
 from w3lib.url import canonicalize_url
 
 from ..engine.visit import Visit
@@ -17,8 +18,12 @@ from ..url.parts import MAX_LENGTH, InvalidURL
 from ..url.profile import WEB
 from ..url.sites import address_of, domain_of
 from . import compat
+from .carried import BOOKKEEPING
 from .codec import method_name
 from .token import Token
+
+_IN_FINGERPRINT = ("download_handler", "verbatim_url")
+_MAX_META_KEYS = 1000
 
 
 def is_ours(request: Request) -> bool:
@@ -36,12 +41,19 @@ class Keyer:
         settings = crawler.settings
         self._crawler = crawler
         self._normalizer = normalizer
-        self._has_depth_limit = settings.getint("DEPTH_LIMIT") > 0
+        self._depth_limit = max(settings.getint("DEPTH_LIMIT"), 0)
         self._depth_priority = settings.getint("DEPTH_PRIORITY")
         self._keeps_more = bool(settings["URLCANON_SITES"]) or normalizer.options != DEFAULT.options
         self._callback_names: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
         #: None for Scrapy's default fingerprint.
-        self.fingerprint: Callable[[Request], bytes] | None = compat.custom_fingerprint(crawler)
+        self.fingerprint: Callable[[Request], bytes] | None = None
+        assert crawler.request_fingerprinter is not None
+        self._scrapys_fingerprint = crawler.request_fingerprinter.fingerprint
+        if type(crawler.request_fingerprinter) is not RequestFingerprinter:
+            self.fingerprint = self._scrapys_fingerprint
+        #: The meta keys that we know of, and those that Scrapy's fingerprint has ignored.
+        self._known_meta = {*BOOKKEEPING, *_IN_FINGERPRINT}
+        self._lowest_priority = 0
 
     def exact_key(self, request: Request) -> bytes:
         """Equal for two requests exactly where stock Scrapy would drop the second.
@@ -56,7 +68,22 @@ class Keyer:
             url = self._normalizer.exact(url) if is_ours(request) else _as_scrapy(request)
         except InvalidURL:
             url = _as_scrapy(request)
+        if not request.meta.keys() <= self._known_meta:
+            url += self._newer_meta(request)
         return digest(_method_and_body(request) + url)
+
+    def _newer_meta(self, request: Request) -> str:
+        """A newer Scrapy's fingerprint may read more meta keys. Each key is tried when it first comes.
+
+        Other requests keep their keys, so an upgrade of Scrapy doesn't restart a job.
+        """
+        meta = {key: value for key, value in request.meta.items() if key in self._known_meta}
+        fingerprint = self._scrapys_fingerprint(request.replace())
+        if fingerprint != self._scrapys_fingerprint(request.replace(meta=meta)):
+            return f" {fingerprint.hex()}"
+        if len(self._known_meta) < _MAX_META_KEYS:
+            self._known_meta.update(request.meta)
+        return ""
 
     def _kept_beyond_scrapy(self, request: Request) -> str:
         with suppress(InvalidURL):
@@ -64,12 +91,25 @@ class Keyer:
             return exact if is_ours(request) and exact != DEFAULT.exact(request.url) else ""
         return ""
 
-    def page_url(self, url: str) -> str:
-        """A URL after the sure and listed rules, and the guesses where the user trusts them."""
-        return self._normalizer.crawl_keys(url)[1]
+    def note_priority(self, request: Request) -> None:
+        """Take a request of the spider's. By lowering its priority, the spider raises all others."""
+        self._lowest_priority = min(self._lowest_priority, self._own_priority(request))
+
+    def is_raised(self, request: Request) -> bool:
+        return self._own_priority(request) > self._lowest_priority
+
+    def _own_priority(self, request: Request) -> int:
+        depth: int = request.meta.get("depth", 0)
+        return request.priority + depth * self._depth_priority
+
+    def exact_url(self, request: Request) -> str:
+        """The same as its Visit's, or "" where it has none."""
+        with suppress(InvalidURL):
+            return self._normalizer.exact(request.url) if is_ours(request) else ""
+        return ""
 
     def visit(self, request: Request, token: Token) -> Visit | None:
-        """None for a request that is judged as stock Scrapy judges it."""
+        """None for a request that is judged as stock Scrapy judges it. The token has its data."""
         if not is_ours(request):
             return None
         try:
@@ -77,31 +117,34 @@ class Keyer:
         except InvalidURL:
             return None
         meta = request.meta
-        receiver = self._receiver(request)
-        scope = own_scope = f"{receiver} {meta.get('cookiejar')!r} "
+        receiver, method = self._receiver(request), _method_and_body(request)
+        scope = own_scope = f"{receiver} {meta.get('cookiejar')!r} {token.data or ''}"
         if self.fingerprint is None:
-            scope = own_scope = scope + _method_and_body(request)
+            scope = own_scope = scope + method
         elif scopes := self._custom_scopes(self.fingerprint, request, page_url):
             own_scope, scope = own_scope + scopes[0], scope + scopes[1]
         else:
             return None
-        depth = meta.get("depth", 0)
         # Under a depth limit, the order decides how deep a page is found, and so what is reached.
-        is_raised = request.priority + depth * self._depth_priority > 0
+        # That leaves the requests at the limit, whose links are never followed.
+        depth = meta.get("depth", 0) if self._depth_limit else 0
         return Visit(
             request.url,
             exact,
             page_url,
             normalized,
-            key=digest(own_scope + page_url),
-            receiver=receiver,
-            scope=scope,
-            depth=depth if self._has_depth_limit else 0,
-            referer=token.parent or _referer(request),
-            may_drop=token.may_drop,
-            may_postpone=not is_raised and not self._has_depth_limit,
-            settles=token.settles,
-            level=token.level,
+            domain_of(address_of(page_url)),
+            digest(own_scope + page_url),
+            receiver,
+            scope,
+            method,
+            depth,
+            token.parent or referer_of(request),
+            token.may_drop,
+            depth >= self._depth_limit and not self.is_raised(request),
+            token.settles,
+            token.topic,
+            token.level,
         )
 
     @staticmethod
@@ -137,7 +180,7 @@ class Keyer:
             return uuid.uuid4().hex
 
 
-def _referer(request: Request) -> str:
+def referer_of(request: Request) -> str:
     values = dict.get(request.headers, b"Referer")  # Several times quicker than the headers' own.
     return values[-1].decode("latin-1") if values else ""
 
@@ -158,3 +201,10 @@ def _method_and_body(request: Request) -> str:
     if request.method == "GET" and not request.body and handler is None:
         return ""
     return f"{request.method} {handler} {digest(request.body.decode('latin-1')).hex()} "
+
+
+def with_url(request: Request, url: str) -> Request:
+    """A request in place of one that is never sent, so it has that one's ``parent_id``."""
+    if not hasattr(request, "parent_id"):  # Older Scrapy lacks it.
+        return request.replace(url=url)
+    return request.replace(url=url, parent_id=request.parent_id)

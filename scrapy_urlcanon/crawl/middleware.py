@@ -13,8 +13,9 @@ from ..store.flags import digest
 from ..url.parts import DEFAULT_PORTS, InvalidURL, split
 from . import compat
 from .dupefilter import UrlCanonDupeFilter
+from .exactfilter import ExactFilter
 from .extension import UrlCanonExtension
-from .keys import is_ours
+from .keys import is_ours, with_url
 from .links.extractor import LINK_FILTERS
 from .links.parser import LinkFilter
 from .links.selftests import rules_make_plain_requests
@@ -48,7 +49,8 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         names, ours = compat.spider_middlewares(self.crawler), compat.lineage(type(self))[:1]
         foreign = [name for name in names if not name.startswith("scrapy.")]
         is_plain = (
-            type(dupefilter) is UrlCanonDupeFilter
+            dupefilter is not None
+            and type(dupefilter) in (ExactFilter, UrlCanonDupeFilter)
             and dupefilter.own is None
             and extension.scheduler_name in (compat.STOCK_SCHEDULER, compat.REDIS_SCHEDULER)
         )
@@ -127,7 +129,7 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
                 url = split(request.url)
                 if url.port == f":{DEFAULT_PORTS[url.protocol]}":
                     url.port = ""
-                    return request.replace(url=str(url))
+                    return with_url(request, str(url))
         return request
 
 

@@ -22,6 +22,7 @@ from ..report.verdicts import Verdict
 from ..store.jobfolder import JobFolder
 from ..url.options import OptionError
 from . import compat
+from .keys import referer_of
 from .settings import Config
 
 LeftOut = Literal["postponed", "dropped", "skipped", "ended"]
@@ -83,7 +84,7 @@ class Recorder:
 
     def add(self, request: Request) -> None:
         """Take a request that the spider made."""
-        self._events.made(request.url, _referer(request))
+        self._events.made(request.url, referer_of(request))
 
     def left_out(self, request: Request, outcome: LeftOut, rule: str, twin: str) -> None:
         """Take a request that isn't sent now. A later call, or being sent, overrides this one.
@@ -134,7 +135,7 @@ class Recorder:
         if request.callback is not NO_CALLBACK:  # That marks robots.txt and a pipeline's files.
             is_retry = bool(request.meta.get("retry_times"))
             self._events.settled(
-                fate._replace(url=request.url, referer=_referer(request), is_retry=is_retry)
+                fate._replace(url=request.url, referer=referer_of(request), is_retry=is_retry)
             )
 
     def _opened(self) -> None:
@@ -174,10 +175,6 @@ class Recorder:
 
     def _closed(self, reason: str) -> None:
         self._is_finished = reason == "finished"
-
-
-def _referer(request: Request) -> str:
-    return (request.headers.get(b"Referer") or b"").decode(errors="replace")
 
 
 def _only_lacks_credentials(url: str, other: str) -> bool:

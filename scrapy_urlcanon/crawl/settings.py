@@ -15,11 +15,10 @@ from ..url.normalizer import Normalizer
 from ..url.options import BOOLEANS, OPTION_NAMES, OptionError, choice, unknown
 from ..url.rule import Rule
 from ..url.rulesfile import RulesFile
-from . import compat
 from .command import is_trial_run
 
 if TYPE_CHECKING:  # The commands read the settings too, and need no engine.
-    from ..engine.engine import Learn
+    from ..engine.verifier import Learn
 
 PREFIX = "URLCANON_"
 _RULE_OPTIONS = (*OPTION_NAMES, "sites", "rules")
@@ -128,4 +127,6 @@ class Config:
         """Differs between crawls whose keys mean different things."""
         fingerprinter = self._settings["REQUEST_FINGERPRINTER_CLASS"]
         name = getattr(fingerprinter, "__name__", str(fingerprinter)).rpartition(".")[2]
-        return digest(f"{self.normalizer.describe()} {name} {compat.is_compared()}").hex()
+        return digest(
+            f"{self.normalizer.describe()} {name} True"
+        ).hex()  # Stored jobs have this text.

@@ -1,21 +1,22 @@
-"""CrawlStats: a crawl's figures, for Scrapy's stats and the log."""
+"""CrawlStats: a crawl's figures, for Scrapy's stats, the log and the report."""
 
-import logging
 from collections import Counter
 from contextlib import suppress
-from itertools import groupby
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from ..engine.deadends import ENDLESS, TRAP
 from ..engine.engine import Engine
-from ..engine.visit import Drop
+from ..engine.observation import Reading
+from ..engine.visit import Drop, Postpone, Visit
 from ..report.tally import Tally
-from ..rules.evidence import Evidence, Source, Status
+from ..rules.evidence import Source, Status
+from ..store.recent import Recent
 from ..store.store import Store
-from ..url.display import printable, redact
 from ..url.parts import InvalidURL
-from ..url.sites import address_of
+from ..url.sites import address_of, domain_of
+from .log import CrawlLog
 from .recorder import open_recorder
 from .settings import Config
 
@@ -23,8 +24,7 @@ PREFIX = "urlcanon/"
 _BATCH = 500
 _MAX_HOSTS = 2000
 _SITES_IN_STATS = 200
-
-logger = logging.getLogger("scrapy_urlcanon")
+_START_PAGES = 50_000
 
 
 class CrawlStats:
@@ -43,10 +43,17 @@ class CrawlStats:
         self._tally = Tally(self._normalizer)
         self._urls: list[str] = []
         self._counts: Counter[str] = Counter(filtered=0, saved=0)
-        self._debug = crawler.settings.getbool("DUPEFILTER_DEBUG")
-        self._logs_next_drop = True
+        self.log = CrawlLog(crawler)
+        #: True from ``finish`` until any later ``start``.
+        self.is_finished = False
+        self._is_running = False
+        self._start_pages: Recent[bytes, bool] = Recent(_START_PAGES)
+        # For each domain and kind of dead end: its pattern, and the requests that are left out.
+        self._patterns: dict[tuple[str, str], str] = {}
+        self._ended: Counter[tuple[str, str]] = Counter()
         self.report = open_recorder(crawler, config)
-        #: Dropped requests by host. Only the hosts with most of them stay.
+        #: By host, the requests that were saved and the duplicates that were fetched. Only the
+        #: hosts with most of them stay.
         self.hosts: Counter[str] = Counter()
         #: The figures of the last ``publish``, less their prefix.
         self.totals: dict[str, int] = {}
@@ -78,9 +85,7 @@ class CrawlStats:
         if len(self._urls) >= _BATCH:
             self._flush()
         self._tally.examine(familiar, normalize=False)
-        for _, group in groupby(urls + familiar, address_of):
-            on_one_host = list(group)
-            self._count_filtered(on_one_host[0], len(on_one_host))
+        self._count_filtered(len(urls) + len(familiar))
 
     def _flush(self) -> None:
         if self._urls:
@@ -90,47 +95,66 @@ class CrawlStats:
     def add(self, name: str, count: int = 1) -> None:
         self._counts[name] += count
 
-    def filtered(self, request: Request, rule: str = "duplicate") -> None:
-        """Count a request that is dropped, and log it as Scrapy's own filter would."""
-        self._count_filtered(request.url, 1)
-        if self._logs_next_drop:
-            self._logs_next_drop = self._debug
-            more = "" if self._debug else " - no more will be shown (see DUPEFILTER_DEBUG)"
-            url = printable(redact(request.url))
-            self.log(
-                logging.DEBUG,
-                "Filtered duplicate request: <%s %s> (rule: %s)%s",
-                request.method,
-                url,
-                rule,
-                more,
-            )
+    def filtered(self, request: Request) -> None:
+        """Count a request that is dropped since the crawl has made the very same one."""
+        self._count_filtered(1)
+        self.log.dropped(request, "duplicate", request.url.partition("#")[0])
 
-    def _count_filtered(self, url: str, count: int) -> None:
+    def _count_filtered(self, count: int) -> None:
         self._counts["filtered"] += count
         self._stats.inc_value("dupefilter/filtered", count)
+
+    def _count_for_host(self, url: str, count: int) -> None:
         self.hosts[address_of(url)] += count
         if len(self.hosts) > 2 * _MAX_HOSTS:
             self.hosts = Counter(dict(self.hosts.most_common(_MAX_HOSTS)))
 
     def saved(self, request: Request, drop: Drop) -> None:
-        self.filtered(request, drop.rule)
-        self._counts.update(("saved", f"saved/{drop.name}"))
+        self._count_saved(request, drop.name, 1)
+        self.log.dropped(request, drop.rule, drop.twin)
+        if drop.outcome == "ended":
+            self._patterns[domain_of(address_of(request.url)), drop.name] = drop.rule
         if self.report:
-            self.report.left_out(
-                request, "skipped" if drop.is_inferred else "dropped", drop.rule, ""
-            )
+            self.report.left_out(request, drop.outcome, drop.rule, drop.twin)
 
-    def not_saved(self, request: Request, rule: str) -> None:
+    def not_saved(self, request: Request, name: str) -> None:
         """Take back ``saved`` for a request that is decided on again."""
-        self._count_filtered(request.url, -1)
-        self._counts.subtract(("saved", f"saved/{rule}"))
+        self._count_saved(request, name, -1)
         self._counts["released"] += 1
 
-    def postponed(self, request: Request, reason: str, is_first_time: bool) -> None:
-        self._counts["postponed"] += is_first_time
-        if self.report and is_first_time:
-            self.report.left_out(request, "postponed", reason, "")
+    def _count_saved(self, request: Request, name: str, count: int) -> None:
+        self._count_filtered(count)
+        self._counts["saved"] += count
+        self._counts[f"saved/{name}"] += count
+        if name in (ENDLESS, TRAP):
+            self._counts[name] += count
+            self._ended[domain_of(address_of(request.url)), name] += count
+        else:
+            self._count_for_host(request.url, count)
+
+    def dead_ends(self) -> dict[tuple[str, str], tuple[str, int]]:
+        """For each domain and kind of dead end: its pattern, and the requests left out."""
+        return {key: (self._patterns[key], count) for key, count in (+self._ended).items()}
+
+    def postponed(self, request: Request, plan: Postpone, is_first_time: bool) -> None:
+        if is_first_time:
+            self._counts["postponed"] += 1
+            self.log.postponed(request, plan.reason, plan.twin)
+            if self.report:
+                self.report.left_out(request, "postponed", plan.reason, plan.twin)
+
+    def answered(self, request: Request, visit: Visit) -> None:
+        """Count the start requests that URLCANON_DEDUPE_START would have saved."""
+        if request.dont_filter and request.meta.get("is_start_request") and not visit.referer:
+            self._counts["duplicate_starts"] += bool(self._start_pages.get(visit.key))
+            self._start_pages.put(visit.key, True)
+
+    def page(self, visit: Visit, reading: Reading, same_as: str) -> None:
+        if same_as:
+            self._count_for_host(visit.url, 1)
+        if self.report:
+            same_as = same_as or reading.duplicate_of
+            self.report.page(visit.url, reading.canonical, reading.best_url, same_as)
 
     def note_rules(self, url: str) -> None:
         """Note which of the user's rules act on a URL."""
@@ -139,26 +163,24 @@ class CrawlStats:
                 for rule in self._normalizer.matched_rules(url):
                     self.unmatched_rules.pop(rule, None)
 
-    def warn_of_refuted(self, evidence: Evidence) -> None:
-        assert evidence.refuting
-        self.log(
-            logging.WARNING,
-            'The rule "%s" for %s in URLCANON_RULES_FILE is switched off, since %s and %s differ '
-            'in %s. What it had skipped will be fetched. To keep it on, give it "pinned": true.',
-            *map(
-                printable,
-                (str(evidence.rule), evidence.rule.site, *evidence.refuting, evidence.differed),
-            ),
-        )
+    def start(self) -> None:
+        self.is_finished, self._is_running = False, True
+        self.log.started(self._config.learn)
 
-    def log(self, level: int, message: str, *values: object) -> None:
-        logger.log(level, message, *values, extra={"spider": self._crawler.spider})
+    def finish(self) -> None:
+        """Take the last figures, while a shared store still has them."""
+        if self._is_running:
+            self._is_running = False
+            self._store.sync(busy=False)
+        if not self.is_finished:
+            self.is_finished = True
+            self.publish(is_final=True)
 
     def publish(self, is_final: bool = False) -> None:
         """Bring Scrapy's stats up to date."""
         self._flush()
-        self._counts.update(self._engine.counts)
-        self._engine.counts.clear()
+        self._counts.update(self._engine.account.counts)
+        self._engine.account.counts.clear()
         counts = self._tally.counts
         shared = {name: n for name, n in counts.items() if name.startswith(("distinct", "unique"))}
         totals = self._store.totals(shared)
@@ -169,7 +191,9 @@ class CrawlStats:
         for name in before.keys() | self.totals.keys():
             self._stats.set_value(PREFIX + name, self.totals.get(name, 0))
         self._store.keep_counts({name: dict(counter) for name, counter in self._kept().items()})
-        if is_final:
+        if not is_final:
+            self.log.progress(self.totals)
+        else:
             guesses = [e for e in self._engine.book if e.source is Source.GUESS]
             for evidence in [e for e in guesses if e.status is not Status.OPEN][:_SITES_IN_STATS]:
                 status = Status.REFUTED if evidence.refuting else evidence.status

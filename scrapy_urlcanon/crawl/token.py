@@ -20,24 +20,31 @@ class Token(NamedTuple):
     settles: bool = True
     #: The exact keys of the requests that redirected to it, joined.
     chain: bytes = b""
-    #: The level at which it has been postponed, or 0.
+    #: The level whose turn it has had, or 0 if it hasn't been postponed.
     level: int = 0
     #: The rule under which the stats count it as saved, while it is kept after being dropped.
     saved_by: str = ""
     #: False once its URLCANON_REWRITE form has been tried.
     may_rewrite: bool = True
-    #: The URL of the page that led to it, if that was a duplicate. A site can turn off the Referer.
+    #: The URL of the page that led to it, where the Referer header doesn't tell.
     parent: str = ""
+    #: The topic under which it has been set aside.
+    topic: str = ""
+    #: Its ``carried_data``, once it has gone out. A redirect or a retry keeps that of the spider's
+    #: own request, since Scrapy has added headers to it.
+    data: str | None = None
 
 
+#: Format 2 of job folders and Redis keys has this many fields. Format 1 had other ones.
+_STORED_FIELDS = 9
 _FILTERED, _UNFILTERED = Token(), Token(may_drop=False, settles=False)
 
 
 def token_of(request: Request) -> Token:
-    """A request with no token, or with one of another format, is a plain one of the spider's."""
+    """A request with no token is a plain one of the spider's. A stored one may lack the last fields."""
     fields = request.meta.get(TOKEN)
-    if fields and len(fields) == len(_FILTERED):
-        return Token._make(fields)
+    if fields and _STORED_FIELDS <= len(fields) <= len(_FILTERED):
+        return Token(*fields)
     return _UNFILTERED if request.dont_filter else _FILTERED
 
 

@@ -36,7 +36,9 @@ class BestUrls:
         assert sample.page
         # Two forms that are posted to one URL give two pages.
         ending = f"#{digest(visit.method).hex()[:12]}" if visit.method else ""
-        for url in dict.fromkeys((*self._other_urls(visit, sample, body), sure_url, visit.exact_url)):
+        for url in dict.fromkeys(
+            (*self._other_urls(visit, sample, body), sure_url, visit.exact_url)
+        ):
             if self._take(url + ending, visit, sample, is_own=url in (sure_url, visit.exact_url)):
                 return url + ending
         return f"{visit.exact_url}#{sample.page.digest:x}"[: len(visit.exact_url) + 13]
@@ -89,9 +91,14 @@ class BestUrls:
     def _is_same(self, holder: Sample, sample: Sample) -> bool:
         a, b = holder.page, sample.page
         assert a and b
-        if a.first is b.first or (holder.exact_url, holder.scope) == (sample.exact_url, sample.scope):
+        if a.first is b.first or (holder.exact_url, holder.scope) == (
+            sample.exact_url,
+            sample.scope,
+        ):
             return True
-        if not (a.has_body and b.has_body) or self._comparer.heading(a) != self._comparer.heading(b):
+        if not (a.has_body and b.has_body) or self._comparer.heading(a) != self._comparer.heading(
+            b
+        ):
             return False
         if self._comparer.compare(a, b).result is not Result.DIFFERENT:
             return True

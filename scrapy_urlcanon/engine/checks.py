@@ -31,7 +31,8 @@ def is_drawn(skips: int, url: str, seed: int) -> bool:
 def is_check_due(twin: Twin, visit: Visit, seed: int) -> bool:
     """By chance, or in circumstances in which one of the twin's rules is untested."""
     return any(
-        is_drawn(evidence.skips, visit.page_url, seed) or not _is_tested(evidence, visit, twin.sample)
+        is_drawn(evidence.skips, visit.page_url, seed)
+        or not _is_tested(evidence, visit, twin.sample)
         for evidence in twin.rules
         if not evidence.is_pinned
     )

@@ -124,7 +124,9 @@ class DeadEnds:
         for stretch in self._stretches(visit.domain).values():
             stretch.requests += is_new - is_gone
 
-    def count_response(self, domain: str, sample: Sample, gain: Gain) -> tuple[list[str], list[str]]:
+    def count_response(
+        self, domain: str, sample: Sample, gain: Gain
+    ) -> tuple[list[str], list[str]]:
         """Returns the topics to release, and the pattern of a trap that only "apply" would end."""
         release, traps = [], []
         stretches = self._sites.get(domain) or {}

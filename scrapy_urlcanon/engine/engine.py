@@ -69,7 +69,7 @@ class Engine:
         self._best_urls = BestUrls(store, pages, book, comparer)
         self._listed = ListedNames(normalizer, store, pages, book)
         self._inferred = InferredRules(pages, book, seed)
-        self._memory = memory and CrawlMemory(memory, pages, book, comparer)
+        self._memory = CrawlMemory(memory, pages, book, comparer) if memory else None
         self._verifier = Verifier(book, comparer, judge, learn)
         self._dead_ends = DeadEnds(store, learn == "apply", seed)
         self._samples = samples = Samples(normalizer, self._listed, learns)
@@ -83,8 +83,11 @@ class Engine:
 
     def decide(self, visit: Visit) -> Plan:
         streak = self._dead_ends.streak(visit)
-        fetch = Fetch(visit, self._samples.of(visit, streak.pages), self._learner.site(visit.domain))
+        fetch = Fetch(
+            visit, self._samples.of(visit, streak.pages), self._learner.site(visit.domain)
+        )
         may_end = streak.pages and visit.may_drop and visit.may_postpone
+        may_end = may_end and fetch.site.knows_scope(visit.scope)
         plan = self._planner.plan(fetch, self._dead_ends.ending(visit, streak) if may_end else None)
         if may_end:
             self._dead_ends.count_request(visit, plan)
@@ -158,7 +161,9 @@ class Engine:
             for one in (sample, lesson.credited)
             if one and one.topic and one.gain is Gain.NEW
         ]
-        return Effects(claims, release + ended + freed, advance, changed, traps)
+        return Effects(
+            claims, release + ended + freed, advance, changed, traps, url_of(lesson.twin)
+        )
 
     def _learn_from(self, seen: Observation) -> Lesson:
         sample, site = seen.fetch.sample, seen.fetch.site

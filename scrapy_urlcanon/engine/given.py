@@ -56,5 +56,8 @@ def _is_like(giver: Sample, sample: Sample) -> bool:
         return False
     if page.original or page.look_alike:
         return True
-    declared = {giver.url, giver.aliases.get("canonical")} & {sample.url, sample.aliases.get("canonical", "")}
+    declared = {giver.url, giver.aliases.get("canonical")} & {
+        sample.url,
+        sample.aliases.get("canonical", ""),
+    }
     return bool(declared) or (earlier.heading == page.heading and page.new_words < PLAINLY_NEW)

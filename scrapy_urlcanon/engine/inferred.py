@@ -41,7 +41,9 @@ class InferredRules:
             if not self._pages.sample(key):
                 self._pages.note(key, sample.depth, number, sample)
 
-    def find_twin(self, visit: Visit, sample: Sample, site: SiteLearner) -> tuple[Twin | None, bytes]:
+    def find_twin(
+        self, visit: Visit, sample: Sample, site: SiteLearner
+    ) -> tuple[Twin | None, bytes]:
         """Also gives the key that the request shares with the others that these rules make one."""
         reduced, rules = self._book.reduce(visit.page_url)
         key = self._key(visit.domain, visit.scope, reduced)

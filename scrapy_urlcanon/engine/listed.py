@@ -66,7 +66,9 @@ class ListedNames:
             for name, evidence in rules.items()
         )
         if is_due:
-            rules = {name: self._book.evidence(one.rule, Source.LISTED) for name, one in rules.items()}
+            rules = {
+                name: self._book.evidence(one.rule, Source.LISTED) for name, one in rules.items()
+            }
         is_full = any(evidence.status is Status.REFUTED for evidence in rules.values())
         return None if is_full else Twin(tuple(rules.values()), twin, is_due)
 

@@ -59,3 +59,5 @@ class Effects(NamedTuple):
     changed_rules: Sequence[Evidence] = ()
     #: The patterns of traps that have been found, and that only "apply" would end.
     traps: Sequence[str] = ()
+    #: For the report: the earlier URL whose page the response was, or nearly.
+    same_as: str = ""

@@ -106,7 +106,9 @@ class Verifier:
             return _UNCLEAR
         judgement = self._judge.judge(earlier, sample)
         # An empty result is the same for every value that has nothing to show.
-        is_blank = needs_proof and judgement.result is Result.SAME and self._comparer.is_blank(sample.page)
+        is_blank = (
+            needs_proof and judgement.result is Result.SAME and self._comparer.is_blank(sample.page)
+        )
         return _UNCLEAR if is_blank else judgement
 
     def weigh(self, seen: Observation, twin: Twin, judgement: Judgement) -> bool:
@@ -153,7 +155,9 @@ class Verifier:
                 self._book.refute(evidence, pair, _PASSED_ON)
             self._book.confirm(evidence)
 
-    def _refute(self, domain: str, rules: list[Evidence], pair: tuple[str, str], where: str) -> None:
+    def _refute(
+        self, domain: str, rules: list[Evidence], pair: tuple[str, str], where: str
+    ) -> None:
         for evidence in rules:
             self._book.refute(evidence, pair, where)
             if evidence.source is Source.LISTED:
@@ -179,6 +183,8 @@ class Verifier:
                     note_tested(evidence, a.url, a.scope, b)
             if objection:
                 a, b = objection
-                self._book.refute(evidence, (a.url, b.url), self._judge.judge(a, b).where or "their links")
+                self._book.refute(
+                    evidence, (a.url, b.url), self._judge.judge(a, b).where or "their links"
+                )
             else:
                 self._book.confirm(evidence)

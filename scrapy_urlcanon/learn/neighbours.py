@@ -36,7 +36,11 @@ class Neighbours:
         # Where the parameter is left out with any value, each value needs no count of its own.
         for label in change.labels[: 1 if change.labels[0] in self._ignored else None]:
             if label not in self._counts:
-                if not alike or label[0] in ("guess", "respelling") or len(self._counts) >= _MAX_LABELS:
+                if (
+                    not alike
+                    or label[0] in ("guess", "respelling")
+                    or len(self._counts) >= _MAX_LABELS
+                ):
                     continue
                 self._counts[label] = [0, 0]
                 if label is change.labels[0]:

@@ -10,14 +10,13 @@ from ..content.aliases import links_to_variant
 from ..content.compare import Comparer, Result
 from ..content.echo import decoded
 from ..content.page import Page
-from ..content.words import is_token
+from ..rules.evidence import SHORTLINK
 from ..url.parts import path_of, split_key
 from ..url.query import parameters
 from ..url.rewrites import DropParam, SelfLink
 from ..url.rule import Rule
 from ..url.sites import address_of
 from .changes import UNRELATED, Candidate, Change, Label, changes_between, unless_linked
-from ..rules.evidence import SHORTLINK
 from .judge import Judge, Judgement
 from .neighbours import Neighbours
 from .sample import Sample
@@ -116,7 +115,9 @@ class PairCounter:
         judgement = self._judge.judge(parent, child)
         if judgement.result is Result.SAME:
             return self._confirm(change, parent, child, judgement)
-        return self._contradict(change, parent, child) if judgement.result is Result.DIFFERENT else []
+        return (
+            self._contradict(change, parent, child) if judgement.result is Result.DIFFERENT else []
+        )
 
     def _judged(
         self, a: Sample, b: Sample, changes: list[Change], tested: list[Change]

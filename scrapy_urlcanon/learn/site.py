@@ -69,6 +69,9 @@ class SiteLearner:
 
     # Before a request goes out.
 
+    def knows_scope(self, scope: str) -> bool:
+        return self._gains.knows_scope(scope)
+
     def level(self, sample: Sample) -> int:
         """How far to postpone a request. It notes in the sample what its neighbours suggest."""
         if not self._gains.knows_scope(sample.scope):

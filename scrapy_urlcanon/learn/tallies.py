@@ -120,7 +120,9 @@ class Tallies:
         rewrite = candidate.rule.rewrite
         if tally.counter_example:
             return False
-        if rewrite == SHORTLINK:  # That is the site's own word, which one pair shows to be reliable.
+        if (
+            rewrite == SHORTLINK
+        ):  # That is the site's own word, which one pair shows to be reliable.
             return bool(tally.pages)
         if type(rewrite) is Builtin:
             return len(tally.pages) >= GUESS_CONFIRMATIONS

@@ -5,17 +5,28 @@ from datetime import date
 from typing import NamedTuple
 
 from ..engine.engine import Engine
-from ..engine.visit import Visit
+from ..engine.observation import Observation, Redirect
+from ..engine.visit import Fetch, Visit
 from ..rules.evidence import SHORTLINK, Evidence, Source, Status
 from ..rules.file import record_rules
 from ..store.flags import digest
 from ..url.rulesfile import RulesFile
+from ..url.sites import domain_of
 from .audit import Audit, Score
 from .stored import Row, StoredCrawl
 
 _LONGEST_REDIRECT_CHAIN = 5
 #: Counting what a rule that the engine refuted would lose takes a pass over the whole crawl.
 _MAX_REFUTED = 25
+# The first hundred pages of each site that are stored again, each with its capture before.
+_STORED_TWICE = """
+    SELECT * FROM (
+        SELECT *, row_number() OVER (PARTITION BY site ORDER BY time) AS rank FROM (
+            SELECT site, url, body, time, lag(body) OVER w AS old_body, lag(time) OVER w AS old_time
+            FROM captures WHERE body WINDOW w AS (PARTITION BY exact_url ORDER BY time)
+        ) WHERE old_body != body
+    ) WHERE rank <= 100
+"""
 _FOLLOW_REDIRECTS = """
     UPDATE requests AS r SET content = (
         SELECT content FROM requests WHERE page_url = r.target AND content IS NOT NULL
@@ -34,9 +45,13 @@ class Findings(NamedTuple):
 
 def replay(crawl: StoredCrawl, engine: Engine, advance: Callable[[int], object]) -> None:
     """Every request goes out, as in the stored crawl, so the engine sees every pair of pages."""
+    for row in crawl.rows(_STORED_TWICE):
+        old, new = (
+            crawl.page(row["url"], row[f"{one}body"], row[f"{one}time"]) for one in ("old_", "")
+        )
+        engine.noise.learn_from(old, new)
     for number in range(1, crawl.value("SELECT count(*) FROM requests") + 1):
         _feed(crawl, engine, crawl.request(number))
-        engine.take_changes()
         advance(1)
     for _ in range(_LONGEST_REDIRECT_CHAIN):
         crawl.db.execute(_FOLLOW_REDIRECTS)
@@ -45,19 +60,21 @@ def replay(crawl: StoredCrawl, engine: Engine, advance: Callable[[int], object])
 def _feed(crawl: StoredCrawl, engine: Engine, row: Row) -> None:
     url, page_url = row["url"], row["page_url"]
     forms = url, row["exact_url"], page_url, crawl.normalizer.keys(url)[2]
-    visit = Visit(*forms, digest(page_url), referer=row["referer"], may_drop=False)
-    engine.decide(visit)
-    if row["body"]:
-        page = engine.read(visit, crawl.body(row["body"]))
-        engine.on_response(visit, page)
-        shortlink = dict(visit.sample.aliases).get(SHORTLINK.name) if visit.sample else None
-        values = f"{page.first.digest:x}", shortlink, row["number"]
-        crawl.db.execute("UPDATE requests SET content = ?, shortlink = ? WHERE number = ?", values)
-    elif row["target"]:
+    visit = Visit(
+        *forms, domain_of(row["site"]), digest(page_url), referer=row["referer"], may_drop=False
+    )
+    fetch = engine.decide(visit)
+    assert isinstance(fetch, Fetch)
+    reading = engine.read(fetch, crawl.body(row["body"], row["time"])) if row["body"] else None
+    redirect = None
+    if row["target"]:
         first = crawl.value("SELECT min(number) FROM requests WHERE page_url = ?", row["target"])
-        engine.on_redirect(visit, row["target"], is_followed=not first or first >= row["number"])
-    else:
-        engine.on_failure(visit)
+        redirect = Redirect(row["target"], is_followed=not first or first >= row["number"])
+    engine.observe(Observation(fetch, True, reading, redirect))
+    if reading:
+        sample = fetch.sample
+        values = f"{sample.content:x}", sample.aliases.get(SHORTLINK.name), row["number"]
+        crawl.db.execute("UPDATE requests SET content = ?, shortlink = ? WHERE number = ?", values)
 
 
 def judge(crawl: StoredCrawl, engine: Engine, advance: Callable[[int], object]) -> Findings:

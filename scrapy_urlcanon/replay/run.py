@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, cast
 
+from ..content.noiselearner import link_lists
 from ..content.signature import PagePart
 from ..engine.engine import Engine
 from ..report.progress import progress
@@ -16,7 +17,6 @@ from ..url.display import printable
 from ..url.rulesfile import RulesFile
 from .learning import Findings, judge, record, replay
 from .links import find_links
-from .noise import NoiseFinder, link_lists
 from .sources import DAMAGE, entries_of, read_archive, read_cached
 from .stored import StoredCrawl
 
@@ -66,7 +66,6 @@ def learn(
         load_rules(file, engine.book, today)
         engine.take_facts(noise_facts(file))
         with progress("Learning", requests, " responses") as advance:
-            NoiseFinder(crawl, engine.comparer).find()
             replay(crawl, engine, advance)
         if any(engine.book):
             with progress("Reading links", requests, " responses") as advance:
@@ -75,7 +74,7 @@ def learn(
             findings = judge(crawl, engine, advance)
     record(findings, file, today)
     for site in sorted({evidence.rule.site for evidence in findings.kept}):
-        if lists := link_lists(engine.comparer, f"http://{site}/"):
+        if lists := link_lists(engine.comparer.noise(f"http://{site}/")):
             file.noise[site] = [slot.region.removeprefix(" > ") for slot in lists]
     pages = crawl.value("SELECT count(DISTINCT content) FROM requests")
     summary = (

@@ -29,33 +29,32 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _NO_CODINGS = ("", "identity", "none", "binary", "utf-8")
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
-    CREATE TABLE bodies (id INTEGER PRIMARY KEY, kind, encoding, date, data);
+    CREATE TABLE bodies (id INTEGER PRIMARY KEY, kind, encoding, date, link, data);
     CREATE TABLE captures (
         time, url, exact_url, page_url, site, referer, status, target, payload, is_revisit,
-        body, heading
+        body
     );
     CREATE INDEX by_payload ON captures (payload, is_revisit);
     CREATE INDEX by_exact_url ON captures (exact_url, time);
 """
 # A revisit takes the body with its payload digest, or else the latest one of its own URL.
 _RESOLVE_REVISITS = """
-    UPDATE captures AS c SET (body, heading) = (
-        SELECT body, heading FROM captures
+    UPDATE captures AS c SET body = (
+        SELECT body FROM captures
         WHERE payload = c.payload AND is_revisit = 0 AND body AND payload != ''
     ) WHERE is_revisit;
-    UPDATE captures AS c SET (body, heading) = (
-        SELECT body, heading FROM captures
+    UPDATE captures AS c SET body = (
+        SELECT body FROM captures
         WHERE exact_url = c.exact_url AND time <= c.time AND body ORDER BY time DESC
     ) WHERE is_revisit AND payload = '';
 """
 _ORDER_REQUESTS = """
     CREATE TABLE requests (
         number INTEGER PRIMARY KEY, time, url, exact_url, page_url, site, referer, status, target,
-        body, heading, content, shortlink
+        body, content, shortlink
     );
     INSERT INTO requests
-    SELECT NULL, time, url, exact_url, page_url, site, referer, status, target, body, heading,
-        NULL, NULL
+    SELECT NULL, time, url, exact_url, page_url, site, referer, status, target, body, NULL, NULL
     FROM (
         SELECT rowid AS id, *,
             row_number() OVER (PARTITION BY exact_url ORDER BY status != 200, time, rowid) AS turn
@@ -63,7 +62,6 @@ _ORDER_REQUESTS = """
     ) WHERE turn = 1 ORDER BY time, id;
     CREATE INDEX by_url ON requests (url);
     CREATE INDEX by_page_url ON requests (page_url);
-    CREATE INDEX by_time ON requests (site, time);
     CREATE INDEX by_content ON requests (content);
     CREATE INDEX by_shortlink ON requests (shortlink);
 """
@@ -120,20 +118,19 @@ class StoredCrawl:
         row = (
             capture.time, url, exact_url, page_url, address_of(page_url), capture.referer, status,
             target, capture.payload, capture.body is None,
-            *(self._add_body(url, capture) if has_page else (None, None)),
+            self._add_body(url, capture) if has_page else None,
         )  # fmt: skip
         self.db.execute(f"INSERT INTO captures VALUES ({','.join('?' * len(row))})", row)
 
-    def _add_body(self, url: str, capture: Capture) -> tuple[int | None, str]:
+    def _add_body(self, url: str, capture: Capture) -> int | None:
         if capture.is_cut:
             raise _Unusable(_INCOMPLETE)
         data = _decompressed(capture.body or b"", capture.headers.get("content-encoding", ""))
         body = self._body_of(url, capture.headers, data)
         if body is None or body.kind == "other" or len(data) > MAX_PARSED_BODY:
             body = Body(xxh3_128_digest(data), "other")
-        row = body.kind, body.encoding, body.date, zlib.compress(body.data, 1)
-        number = self.db.execute("INSERT INTO bodies VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-        return number, str(Page(url, body, self._bodies).heading)
+        row = body.kind, body.encoding, body.date, body.link, zlib.compress(body.data, 1)
+        return self.db.execute("INSERT INTO bodies VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
 
     def finish(self) -> None:
         self.db.executescript(_RESOLVE_REVISITS)
@@ -151,12 +148,12 @@ class StoredCrawl:
     def request(self, number: int) -> Row:
         return next(self.rows("SELECT * FROM requests WHERE number = ?", number))
 
-    def body(self, number: int) -> Body:
+    def body(self, number: int, time: float = 0.0) -> Body:
         _, *details, data = next(self.rows("SELECT * FROM bodies WHERE id = ?", number))
-        return Body(zlib.decompress(data), *details)
+        return Body(zlib.decompress(data), *details)._replace(time=time)
 
-    def page(self, url: str, body: int) -> Page:
-        return Page(url, self.body(body), self._bodies)
+    def page(self, url: str, body: int, time: float = 0.0) -> Page:
+        return Page(url, self.body(body, time), self._bodies)
 
     def close(self) -> None:
         self.db.close()

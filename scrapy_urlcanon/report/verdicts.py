@@ -27,11 +27,13 @@ class Verdict(NamedTuple):
     differed: str = ""
     #: The rule as an item of URLCANON_RULES, or None where it must not be offered.
     setting: dict[str, Any] | None = None
+    #: True for a tracker or a session id of the built-in lists, which one check confirms.
+    is_listed: bool = False
 
     @property
     def outcome(self) -> str:
         """For example "confirmed by 12 pairs, saved 260"."""
-        pairs = f"{self.confirmations:,} pair{'s' * (self.confirmations != 1)}"
+        pairs = f"{self.confirmations:,} {'check' if self.is_listed else 'pair'}{'s' * (self.confirmations != 1)}"
         words = {
             "confirmed": f"confirmed by {pairs}" if self.confirmations else "confirmed",
             "refuted": f"refuted by {self.differed}" if self.differed else "refuted",
@@ -46,16 +48,17 @@ class Verdict(NamedTuple):
 def verdicts_of(book: Iterable[Evidence]) -> list[Verdict]:
     """The rules that a pair of pages has confirmed or refuted, those that saved most first."""
     verdicts = [
-        _verdict(evidence)
+        verdict_of(evidence)
         for evidence in book
         if evidence.refuting or (evidence.status is Status.CONFIRMED and evidence.confirmations)
     ]
     return sorted(verdicts, key=lambda one: (one.status, -one.saved - one.skippable))
 
 
-def _verdict(evidence: Evidence) -> Verdict:
+def verdict_of(evidence: Evidence) -> Verdict:
     rule = evidence.rule
     is_offered = evidence.source is not Source.LISTED and not rule.needs_pages
+    is_offered &= not evidence.rests_on_items
     return Verdict(
         rule.site,
         str(rule),
@@ -67,6 +70,7 @@ def _verdict(evidence: Evidence) -> Verdict:
         evidence.refuting,
         evidence.differed,
         rule.to_json() if is_offered and not evidence.refuting else None,
+        evidence.source is Source.LISTED,
     )
 
 

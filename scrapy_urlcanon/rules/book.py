@@ -7,7 +7,16 @@ from typing import Any
 
 from ..store.store import MAX_NOTE
 from ..url.options import matcher
-from ..url.rewrites import Builtin, DropParam, Keeps, KnownAlias, Respelling, SamePath, SameSite, SelfLink
+from ..url.rewrites import (
+    Builtin,
+    DropParam,
+    Keeps,
+    KnownAlias,
+    Respelling,
+    SamePath,
+    SameSite,
+    SelfLink,
+)
 from ..url.rule import Rule
 from ..url.ruleset import RuleSet
 from ..url.sites import domain_of
@@ -19,7 +28,10 @@ MAX_RULES_PER_DOMAIN = 1000
 #: The number for "no rule", beside those that ``RuleBook.number`` gives.
 NO_RULE = 1
 
-_REWRITES = {cls.__name__: cls for cls in (Builtin, DropParam, KnownAlias, Respelling, SamePath, SameSite, SelfLink)}
+_REWRITES = {
+    cls.__name__: cls
+    for cls in (Builtin, DropParam, KnownAlias, Respelling, SamePath, SameSite, SelfLink)
+}
 
 
 def domain_of_rule(rule: Rule) -> str:

@@ -36,7 +36,10 @@ def record_rules(
     ``reviewed`` is False where the new rules are only suggestions.
     """
     for evidence in book:
-        if evidence.status is Status.CONFIRMED and evidence.source in (Source.GUESS, Source.LEARNED):
+        if evidence.status is Status.CONFIRMED and evidence.source in (
+            Source.GUESS,
+            Source.LEARNED,
+        ):
             _add(file, evidence, reviewed, spider)
         entry = file.entries.get(evidence.rule)
         if entry and entry.is_on(today) and (not entry.spiders or spider in entry.spiders):

@@ -15,7 +15,14 @@ from . import builtin
 from .options import matcher
 from .parts import DEFAULT_PORTS, join_key, path_of, split_key
 from .profile import DEFAULTS, sure_head, sure_path
-from .query import parameters, read, split_query, with_facets_in_order, without, without_path_parameters
+from .query import (
+    parameters,
+    read,
+    split_query,
+    with_facets_in_order,
+    without,
+    without_path_parameters,
+)
 from .sites import address_of, host_of
 from .template import template
 

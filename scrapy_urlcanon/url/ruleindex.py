@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from .profile import sure_path
 from .query import read, split_query
-from .rewrites import Builtin, DropParam, KnownAlias, OnlyParams, SamePath, SameSite
+from .rewrites import DropParam, OnlyParams, SamePath, SameSite
 from .rule import Rule
 from .template import template
 

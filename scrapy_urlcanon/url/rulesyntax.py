@@ -10,14 +10,14 @@ from .rewrites import (
     BUILTIN_NAMES,
     RESPELLINGS,
     Builtin,
-    Respelling,
-    SelfLink,
     DropParam,
     KnownAlias,
     OnlyParams,
+    Respelling,
     Rewrite,
     SamePath,
     SameSite,
+    SelfLink,
 )
 from .template import Template, template
 

@@ -24,7 +24,6 @@ from .extractors import (
     strips_hrefs,
     value_processor,
 )
-from .fingerprints import custom_fingerprint, is_compared
 from .scheduler import in_memory, stop_using_disk_queue, without_dupefilter, wrap_disk_push
 from .selftest import self_test
 from .spiders import (
@@ -51,7 +50,6 @@ __all__ = [
     "STOCK_SCHEDULER",
     "crawl_rule_of",
     "crawl_rules",
-    "custom_fingerprint",
     "deduplicated",
     "default_callback",
     "default_callback_name",
@@ -64,7 +62,6 @@ __all__ = [
     "has_hooks",
     "hrefs",
     "in_memory",
-    "is_compared",
     "is_replaced",
     "judges_by_url_alone",
     "keeps_one_link_per_url",

@@ -4,6 +4,7 @@ import logging
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,14 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from xxhash import xxh3_128_hexdigest
 
-from ...engine.visit import kept_topic
+from ...engine.topics import KEPT
 from ...store.jobfolder import JobFolder
 from ...store.journal import JournalStore
 from ...store.journalfile import DamagedJournalError, JournalFile, refuse_newer
 from ...store.store import Store
 from .. import compat
 from ..codec import request_codec
+from ..keys import Keyer
 from ..migrations.job1 import Format1
 from ..queue import RequestQueue
 from ..token import token_of
@@ -25,17 +27,18 @@ from .importing import JobImport
 from .queue import Ending, JournalQueue
 
 _QUEUE_SETTINGS = ("SCHEDULER_PRIORITY_QUEUE", "SCHEDULER_DISK_QUEUE", "SCHEDULER_START_DISK_QUEUE")
-_KEPT = kept_topic(None)
 
 logger = logging.getLogger(__name__)
 
 
-def open_job(crawler: Crawler, rules: str) -> tuple[Store[Request], Callable[[Any], RequestQueue]]:
+def open_job(
+    crawler: Crawler, keyer: Keyer, rules: str
+) -> tuple[Store[Request], Callable[[Any], RequestQueue]]:
     """Call this before Scrapy opens its queue and the spider's state."""
     if not compat.engine_is_known():  # We wouldn't learn when a request is done.
         return Store(request_codec(crawler)), RequestQueue
     job = Job(crawler, rules)
-    return job.store, job.queue
+    return job.store, partial(job.queue, keyer)
 
 
 class Job:
@@ -116,9 +119,9 @@ class Job:
         old_rules, old_skipping = values["rules"], values.get("skipping")
         values.update(rules=rules, skipping=self._skipping())
         if old_rules == rules:
-            releases = old_skipping != values["skipping"] and bool(store.topics(_KEPT))
+            releases = old_skipping != values["skipping"] and bool(store.topics(KEPT))
             if releases:
-                store.release(_KEPT)
+                store.release(KEPT)
             return releases
         logger.warning(
             "The job folder %s was made under other URLCANON_* rules. %s",
@@ -145,11 +148,13 @@ class Job:
         classes = (self._crawler.settings[name] for name in _QUEUE_SETTINGS)
         return self._folder.queue_checksum(str([compat.lineage(cls)[0] for cls in classes]))
 
-    def queue(self, scheduler: Any) -> RequestQueue:
+    def queue(self, keyer: Keyer, scheduler: Any) -> RequestQueue:
         store, agrees = self.store, bool(self._values.get("queue checksum"))
         self._values.update({"queue checksum": None, "ending": None})
         store.commit()
-        return JournalQueue(scheduler, self._crawler, store, self._folder, self._closed, agrees)
+        return JournalQueue(
+            scheduler, self._crawler, keyer, store, self._folder, self._closed, agrees
+        )
 
     def _closed(self, ending: Ending) -> None:
         values = self._values

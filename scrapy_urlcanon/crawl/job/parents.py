@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 
 from ...store.journal import JournalStore
+from ..keys import Keyer
 from ..token import set_token, token_of
 
 
@@ -16,10 +16,8 @@ class Parents:
     journal for as long as any child is pending. A resume fetches them, and they make it again.
     """
 
-    def __init__(self, crawler: Crawler, store: JournalStore[Request]) -> None:
-        from ..extension import UrlCanonExtension  # It opens the job.
-
-        self._key = UrlCanonExtension.from_crawler(crawler).keyer.exact_key
+    def __init__(self, keyer: Keyer, store: JournalStore[Request]) -> None:
+        self._key = keyer.exact_key
         self._store = store
         self._children: set[int] = set()
         self._candidates: set[int] = set()

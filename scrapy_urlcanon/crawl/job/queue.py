@@ -11,12 +11,13 @@ from typing import Any
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from ...engine.topics import POSTPONED
 from ...store.jobfolder import JobFolder
 from ...store.journal import JournalStore
 from ...store.journalrequests import ANSWERED, DROPPED, QUEUED
 from .. import compat
 from ..codec import request_codec, with_named_callbacks
-from ..held import LEVELS, postponed_topic
+from ..keys import Keyer
 from ..queue import RequestQueue
 from ..token import Token, set_token, token_of
 from .parents import Parents
@@ -51,6 +52,7 @@ class JournalQueue(RequestQueue):
         self,
         scheduler: Any,
         crawler: Crawler,
+        keyer: Keyer,
         store: JournalStore[Request],
         folder: JobFolder,
         on_closed: Callable[[Ending], None],
@@ -66,7 +68,7 @@ class JournalQueue(RequestQueue):
         self._on_closed = on_closed
         self._codec = request_codec(crawler)
         compat.wrap_disk_push(scheduler, partial(with_named_callbacks, crawler.spider))
-        self._parents = Parents(crawler, store)
+        self._parents = Parents(keyer, store)
         self._out = store.requests.in_hand
         self._unfed: Iterator[int] = iter(())
         self._next_unfed = 0
@@ -210,7 +212,7 @@ class JournalQueue(RequestQueue):
         for request in waiting:
             self.put_back(request)
         self._commit()
-        topics = [topic for topic in map(postponed_topic, LEVELS) if self._store.has(topic)]
+        topics = self._store.topics(POSTPONED)
         is_finished = reason == "finished" and not (topics or self._out or self.has_requests())
         if not is_finished:
             self._fill_scheduler(topics)
