@@ -32,6 +32,7 @@ from .words import is_token
 #: Two pages are never the same if more than this share of their visible text differs.
 MAX_NOISE = 2 / 3
 _MAX_SITES = 2000
+_FEW_LINKS = 20
 _WHOLE_PAGE = PagePart()
 _WORD = re.compile(r"\S+")
 _ABSOLUTE = re.compile(r"\s*(?:/|[A-Za-z][\w+.-]*:)")
@@ -50,6 +51,8 @@ class Comparison(NamedTuple):
     where: str = ""
     #: The places that differ beyond the noise, with their slots. Empty if most of the text does.
     places: dict[Place, Slot] = {}
+    #: Whether the second links to several pages elsewhere on the site that the first doesn't.
+    lists_other_pages: bool = False
 
     @property
     def is_close(self) -> bool:
@@ -58,10 +61,11 @@ class Comparison(NamedTuple):
 
     @property
     def is_alike(self) -> bool:
-        """Whether a visitor would read the same words, but for numbers, times and tokens."""
+        """Whether a visitor would see the same, but for numbers, times and tokens."""
         if self.result is not Result.DIFFERENT:
             return True
-        return bool(self.places) and all(p.shape or p.kind not in VISIBLE for p in self.places)
+        reads_alike = all(place.shape or place.kind not in VISIBLE for place in self.places)
+        return bool(self.places) and reads_alike and not self.lists_other_pages
 
 
 class Comparer:
@@ -130,8 +134,19 @@ class Comparer:
         left = {place: slot for place, slot in unsure.items() if not suspected.covers(place, slot)}
         if left:
             most_telling = min(left, key=lambda place: (place.kind != TEXT, place))
-            return Comparison(Result.DIFFERENT, str(most_telling), left)
+            return Comparison(Result.DIFFERENT, str(most_telling), left, self._lists_other_pages(a, b, left))
         return Comparison(Result.UNKNOWN if unsure else Result.SAME)
+
+    def _lists_other_pages(self, a: Page, b: Page, places: dict[Place, Slot]) -> bool:
+        """A gallery's pages have no text to tell them apart. Their links leave their own folder."""
+        slots = {slot for place, slot in places.items() if slot.kind == LINK and place.shape != "token"}
+        if not slots:
+            return False
+        echo, ours, theirs = Echo(a.url, b.url), self.signature(a), self.signature(b)
+        known = {echo.without(LINK, href) for slot in slots for href in ours.get(slot, ())}
+        hrefs = [href for slot in slots for href in theirs.get(slot, ())]
+        own = [href for href in hrefs if echo.without(LINK, href) not in known][:_FEW_LINKS]
+        return sum(_folders(url) != _folders(b.url) for url in self.resolved(b, own)) > 1
 
     def beyond_noise(self, a: Page, b: Page) -> dict[Place, Slot]:
         """The places in which two pages differ, less those that are known to be noise."""
@@ -212,6 +227,10 @@ def _without_noise(text: str, has_tokens: bool) -> str:
     if not has_tokens:
         return text
     return _WORD.sub(lambda word: "" if is_token(word[0]) else word[0], text)
+
+
+def _folders(url: str) -> set[str]:
+    return set(filter(None, url.partition("?")[0].split("/")[:-1]))
 
 
 def _resolved(base: str, href: str) -> str:

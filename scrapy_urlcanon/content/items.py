@@ -18,6 +18,8 @@ _NOW = 5
 _TIME_OF_DAY = re.compile(r"[0-9]:([0-5][0-9]):([0-5][0-9])")
 _LONGEST_TIME = 40
 _LONGEST_ECHO = 300
+#: A longer list holds data, and is not searched for URLs and times.
+_SHORT_LIST = 8
 
 
 class Items(NamedTuple):
@@ -43,22 +45,20 @@ def item_digest(fields: Mapping[str, Any], urls: Collection[str]) -> int:
     return xxh3_64_intdigest(file.getbuffer()) + 1
 
 
-def _content(fields: Mapping[str, Any], urls: Collection[str], now: float) -> list[Any]:
-    return [
-        (name, _content(value, urls, now) if type(value) is dict else value)
-        for name, value in fields.items()
-        if not _is_url_or_now(
-            value[0] if type(value) is list and len(value) == 1 else value, urls, now
-        )
-    ]
-
-
-def _is_url_or_now(value: object, urls: Collection[str], now: float) -> bool:
+def _content(value: Any, urls: Collection[str], now: float) -> Any:
+    """A value with None in place of each of ``urls``, and of the time of the crawl."""
     if isinstance(value, str):
-        return value in urls or (":" in value[:_LONGEST_TIME] and _is_now(value, now))
+        return None if value in urls or (":" in value[:_LONGEST_TIME] and _is_now(value, now)) else value
     if isinstance(value, int | float):
-        return now - _NOW < value < now + _NOW or 1000 * (now - _NOW) < value < 1000 * (now + _NOW)
-    return isinstance(value, datetime) and _is_now(value.isoformat(), now)
+        is_now = now - _NOW < value < now + _NOW or now - _NOW < value // 1000 < now + _NOW
+        return None if is_now else value
+    if isinstance(value, datetime):
+        return None if _is_now(value.isoformat(), now) else value
+    if isinstance(value, list | tuple) and len(value) <= _SHORT_LIST:
+        return [_content(one, urls, now) for one in value]
+    if isinstance(value, Mapping):
+        return [(name, _content(one, urls, now)) for name, one in value.items()]
+    return value
 
 
 def _is_now(text: str, now: float) -> bool:
@@ -80,5 +80,5 @@ def template_of(items: Items, url: str) -> int:
     if not all(isinstance(value, str | int | None) for value in values):
         return 0
     text, own = " ".join(map(str, values)), words_in_url(url)
-    words = words_in(text) if len(text) <= _LONGEST_ECHO else []
+    words = words_in(text) if len(text) <= _LONGEST_ECHO + len(url) else []
     return hash(tuple(word for word in words if word not in own)) if own.intersection(words) else 0

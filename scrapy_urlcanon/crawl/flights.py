@@ -79,14 +79,13 @@ class Flights:
             del self._answered[flight.answered_as]
         return flight
 
-    def lowest_levels(self) -> dict[str, int]:
-        """For each domain, the lowest level among the requests that went out a moment ago."""
+    def levels(self) -> dict[str, list[int]]:
+        """For each domain, the levels of the requests that went out a moment ago."""
         since = time.monotonic() - HOLD_BACK
-        levels: dict[str, int] = {}
+        levels: dict[str, list[int]] = {}
         for flight in self._by_number.values():
             if flight.fetch and flight.started > since:
-                domain, level = flight.fetch.visit.domain, flight.token.level
-                levels[domain] = min(level, levels.get(domain, level))
+                levels.setdefault(flight.fetch.visit.domain, []).append(flight.token.level)
         return levels
 
     def domains(self) -> list[str]:

@@ -85,19 +85,23 @@ class PostponedRequests:
         domain = next((one for one in self._domains if one and one not in busy), None)
         return self._take(*self._best(domain)) if domain else None
 
-    def take_next(self, under_way: Mapping[str, int]) -> Request | None:
-        """``under_way`` has each domain's lowest level in flight, whose links may be better."""
+    def take_next(self, under_way: Mapping[str, list[int]]) -> Request | None:
+        """``under_way`` has each domain's levels in flight. A lower one may give better links."""
         while turn := self._next_turn(under_way):
             if request := self._take(*turn):  # Another worker may have been quicker.
                 return request
         return None
 
-    def _next_turn(self, under_way: Mapping[str, int]) -> tuple[str, int] | None:
+    def _next_turn(self, under_way: Mapping[str, list[int]]) -> tuple[str, int] | None:
+        """Of the domain with the fewest requests in flight, so that one slow domain blocks none."""
+        turns = []
         for domain in self._domains:
-            topic, level = self._best(domain)
-            if level <= under_way.get(domain, LAST_LEVEL):
-                return topic, level
-        return None
+            turn, levels = self._best(domain), under_way.get(domain)
+            if not levels:
+                return turn
+            turns.append((len(levels), turn[1] > min(levels), turn))
+        _, must_wait, next_turn = min(turns, default=(0, True, None), key=lambda one: one[:2])
+        return None if must_wait else next_turn
 
     def _best(self, domain: str) -> tuple[str, int]:
         topics = self._domains[domain]

@@ -112,7 +112,7 @@ class SchedulerWrapper:
         if request := self._queue.pop():
             self._may_go_early = not self._keyer.is_raised(request)
             return request
-        return self._postponed.take_next(self.flights.lowest_levels()) if self._postponed else None
+        return self._postponed.take_next(self.flights.levels()) if self._postponed else None
 
     def _take_early(self) -> Request | None:
         self._may_go_early = False

@@ -16,6 +16,8 @@ ENDLESS, TRAP = "endless", "trap"
 _LONGEST_STREAK = 30
 #: The links are running out if a stretch of responses gave fewer new ones than this for each.
 _KEEPS_UP = 0.9
+#: A path belongs to a trap if this many of the trap's responses had it.
+_COMMON_PATH = 20
 
 
 class Limit(NamedTuple):
@@ -49,8 +51,9 @@ class _Stretch:
     responses: int = 0
     requests: int = 0
     patterns: Counter[str] = field(default_factory=Counter)
-    #: The commonest pattern, once the stretch has proved endless.
+    #: Once the stretch has proved endless: its commonest pattern, and how often it had each path.
     pattern: str = ""
+    paths: Counter[str] = field(default_factory=Counter)
     left_out: int = 0
 
     def add(self, pattern: str) -> bool:
@@ -63,6 +66,7 @@ class _Stretch:
             return False
         if self.requests >= _KEEPS_UP * self.responses:
             self.pattern = self.patterns.most_common(1)[0][0]
+            self.paths.update(one.partition("?")[0] for one in self.patterns.elements())
         self.responses, self.requests, self.patterns = 0, 0, Counter()
         return bool(self.pattern)
 
@@ -106,11 +110,17 @@ class DeadEnds:
             self._sites.put(domain, stretches)
         return stretches
 
-    def ending(self, visit: Visit, streak: Streak) -> Drop | None:
+    def ending(self, visit: Visit, sample: Sample, streak: Streak) -> Drop | None:
         """None unless the request only leads further into a dead end."""
-        for name, length in ((ENDLESS, streak.copies), (TRAP, streak.pages * self._ends_traps)):
-            stretch = self._stretches(visit.domain)[name]
-            if stretch.pattern and length >= stretch.limit.streak:
+        for name, stretch in (self._sites.get(visit.domain) or {}).items():
+            if not stretch.pattern:
+                continue
+            if name == ENDLESS:
+                is_in_it = streak.copies >= stretch.limit.streak
+            else:  # A good list also links to its facets. Those have been postponed.
+                is_like = visit.level and stretch.paths[sample.pattern.partition("?")[0]] >= _COMMON_PATH
+                is_in_it = self._ends_traps and bool(streak.pages or is_like)
+            if is_in_it:
                 if self._ends_traps and is_drawn(stretch.left_out, visit.url, self._seed):
                     return None
                 stretch.left_out += 1

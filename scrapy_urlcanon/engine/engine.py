@@ -86,10 +86,11 @@ class Engine:
         fetch = Fetch(
             visit, self._samples.of(visit, streak.pages), self._learner.site(visit.domain)
         )
-        may_end = streak.pages and visit.may_drop and visit.may_postpone
+        may_end = visit.may_drop and visit.may_postpone and (streak.pages or visit.level)
         may_end = may_end and fetch.site.knows_scope(visit.scope)
-        plan = self._planner.plan(fetch, self._dead_ends.ending(visit, streak) if may_end else None)
-        if may_end:
+        ending = self._dead_ends.ending(visit, fetch.sample, streak) if may_end else None
+        plan = self._planner.plan(fetch, ending)
+        if may_end and streak.pages:
             self._dead_ends.count_request(visit, plan)
         if isinstance(plan, Fetch):
             self._learner.sent(visit.domain, plan.sample)

@@ -62,7 +62,9 @@ class Forecaster:
                 self._new.train(features, sample.gain is Gain.NEW)
 
     def correct(self, sample: Sample) -> None:
-        """Take that a thin page has led to new content. One step undoes its first lesson."""
+        """Take that a page which seemed to add nothing has led to new content."""
         features = features_of(sample)
-        for _ in range(2):
+        for _ in range(2):  # One step undoes its first lesson.
             self._new.train(features, True)
+            if sample.gain is Gain.NOTHING:
+                self._different.train(features, True, sample.twin_chance)

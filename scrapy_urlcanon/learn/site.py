@@ -225,10 +225,12 @@ class SiteLearner:
 
     def _credit(self, parent: Sample | None) -> Sample | None:
         """A list that leads to new content is not thin."""
-        if parent is None or parent.gain is not Gain.THIN:
+        if parent is None or parent.gain in (None, Gain.NEW):
             return None
-        parent.gain = Gain.NEW
+        if not parent.page or parent.content != parent.page.digest or parent.page.original:
+            return None  # A duplicate has only been the first to show links that its twin has too.
         self._forecaster.correct(parent)
+        parent.gain = Gain.NEW
         return parent
 
     def _index(self) -> None:
