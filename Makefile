@@ -1,8 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
+# How many processes run the tests. With 0, pytest's own process does.
+JOBS ?= auto
 BIN = $(VENV)/bin
 # Scrapy's cookie middleware would otherwise download the public suffix list.
 export TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS =
+# Many tests start a process, which would otherwise compile the package again where this is set.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo demo-redis test test-heavy lint bench bench-sites bench-speed
 
@@ -22,7 +26,7 @@ demo-redis: $(VENV)/.has-redis
 	$(BIN)/python example_project/demo.py --workers 2
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
 
 test-heavy: $(VENV)/.has-test $(VENV)/.has-plugins
 	$(BIN)/python -m pytest -m heavy

@@ -6,6 +6,12 @@ import pytest
 from .harness import Site
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Two for each core, since the tests spend half their time waiting for timers and servers."""
+    return min(2 * (os.cpu_count() or 1), 8)
+
+
 @pytest.fixture(autouse=True)
 def _seeded():
     """A crawl picks its checks at random. ``TEST_SEED=7 make test`` has it pick others."""
