@@ -120,7 +120,7 @@ def json_api(bench):
 
 @case
 def large_pages(bench):
-    """pages of 190 KB with no duplicates, one title and a clock"""
+    """different pages of 190 KB, with one title and a clock"""
     runs = each("crawl", BOTH, bench.site(300, inputs.write_large_pages), "clock")
     bench.compare("large pages with one title and a clock", runs, 3, charted=True)
 

@@ -122,12 +122,16 @@ def write_api(folder, pages, records=1000):
 
 
 def write_large_pages(folder, pages, rows=2000):
-    """A tree of different pages, which all have the same title and heading, and show the time."""
+    """A tree of different pages, which all have the same title and heading, and show the time.
+
+    Four pages have a second URL, from which the add-on can learn that the time is noise.
+    """
     rng = random.Random(1)
     words = ["".join(rng.choices("abcdefghiklmnoprstuw", k=7)) for _ in range(5000)]
     menu = "".join(f"<li>{word}</li>" for word in words[:100])
     for n in range(pages):
-        children = range(4 * n + 1, min(4 * n + 5, pages))
+        links = [f"{child}.html" for child in range(4 * n + 1, min(4 * n + 5, pages))]
+        links += [f"{link}?utm_source=menu" for link in links] * (n == 0)
         table = "".join(
             f"<tr><td>{n * rows + row}</td><td>{' '.join(rng.choices(words, k=6))}</td>"
             "<td>In stock</td></tr>"
@@ -136,5 +140,5 @@ def write_large_pages(folder, pages, rows=2000):
         Path(folder, f"{n}.html").write_text(
             f"<!doctype html><title>Catalogue</title><h1>Catalogue</h1><ul>{menu}</ul>"
             f"<p>It is now {CLOCK}.</p><table>{table}</table>"
-            + "".join(f'<a href="{child}.html">More</a>' for child in children)
+            + "".join(f'<a href="{link}">More</a>' for link in links)
         )

@@ -64,12 +64,15 @@ class FollowingAll(Counting):
             yield from response.follow_all(xpath=inside)
 
 
-class WithClock(WithRules):
-    """Tells pages apart by their first cell, since the clock makes every answer differ."""
+class WithClock(Counting):
+    """Tells pages apart by their first cell, since the clock makes every answer differ.
 
-    def count(self, response):
-        self.hashes.append(hash(response.css("td::text").get()))
-        return ()
+    It has no link extractor, whose speed-up would hide what the add-on spends on a page.
+    """
+
+    def parse(self, response):
+        self.hashes.append(hash(response.xpath("/html/body/table/tr[1]/td[1]/text()").get()))
+        yield from response.follow_all(xpath="/html/body/a")
 
 
 class Api(Counting):
