@@ -134,12 +134,16 @@ class Comparer:
         left = {place: slot for place, slot in unsure.items() if not suspected.covers(place, slot)}
         if left:
             most_telling = min(left, key=lambda place: (place.kind != TEXT, place))
-            return Comparison(Result.DIFFERENT, str(most_telling), left, self._lists_other_pages(a, b, left))
+            return Comparison(
+                Result.DIFFERENT, str(most_telling), left, self._lists_other_pages(a, b, left)
+            )
         return Comparison(Result.UNKNOWN if unsure else Result.SAME)
 
     def _lists_other_pages(self, a: Page, b: Page, places: dict[Place, Slot]) -> bool:
         """A gallery's pages have no text to tell them apart. Their links leave their own folder."""
-        slots = {slot for place, slot in places.items() if slot.kind == LINK and place.shape != "token"}
+        slots = {
+            slot for place, slot in places.items() if slot.kind == LINK and place.shape != "token"
+        }
         if not slots:
             return False
         echo, ours, theirs = Echo(a.url, b.url), self.signature(a), self.signature(b)

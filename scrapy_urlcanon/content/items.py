@@ -48,7 +48,11 @@ def item_digest(fields: Mapping[str, Any], urls: Collection[str]) -> int:
 def _content(value: Any, urls: Collection[str], now: float) -> Any:
     """A value with None in place of each of ``urls``, and of the time of the crawl."""
     if isinstance(value, str):
-        return None if value in urls or (":" in value[:_LONGEST_TIME] and _is_now(value, now)) else value
+        return (
+            None
+            if value in urls or (":" in value[:_LONGEST_TIME] and _is_now(value, now))
+            else value
+        )
     if isinstance(value, int | float):
         is_now = now - _NOW < value < now + _NOW or now - _NOW < value // 1000 < now + _NOW
         return None if is_now else value

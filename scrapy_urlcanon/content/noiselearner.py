@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import itemgetter
 from typing import Protocol
 
 from ..store.recent import Recent
@@ -75,11 +76,11 @@ class NoiseLearner:
         for place, is_noise in cast.items():
             if place in votes or len(votes) < _MAX_PLACES:
                 found = votes.setdefault(place, _Votes())
-                found.against += not is_noise
-                found.headings.update([b.heading] * is_noise)
+                found.against += is_noise is False
+                found.headings.update([b.heading] if is_noise else [])
         if cast:
             self._votes.put(site, votes)
-            likely = [p for p, v in votes.items() if len(v.headings) > v.against]
+            likely = [p for p, v in votes.items() if len(v.headings) > v.against or not v.against]
             comparer.suspect_noise(site, likely)
             self._add(site, [p for p in likely if len(votes[p].headings) >= _needed(votes[p])])
 
@@ -89,8 +90,8 @@ class NoiseLearner:
 
     def _vote(
         self, a: Page, b: Page, places: dict[Place, Slot], votes: dict[Place, _Votes]
-    ) -> Iterator[tuple[Place, bool]]:
-        """The places of which the two pages show whether they are noise."""
+    ) -> Iterator[tuple[Place, bool | None]]:
+        """Whether the two pages show each place to be noise. None means that it may be."""
         ours, theirs = self._comparer.signature(a), self._comparer.signature(b)
         is_soon_again = a.spelling == b.spelling and abs(b.time - a.time) < _SOON
         lists = {}
@@ -104,39 +105,47 @@ class NoiseLearner:
                 lists[Place(*slot)] = own
         histories = []
         for place, own in lists.items():
-            if place not in votes or votes[place].against < _HEADINGS:
-                is_history = self._is_history(Slot(*place[:2]), own, a, b)
-                histories += [place] * is_history
-                yield place, is_history
+            if place not in votes or votes[place].against < _HEADINGS + len(votes[place].headings):
+                for vote in self._is_history(Slot(*place[:2]), own, a, b):
+                    histories += [place] * (vote is not False)
+                    yield place, vote
         yield from self._captions(places, histories, ours, theirs, b.url)
 
-    def _is_history(self, slot: Slot, own: tuple[set[str], set[str]], a: Page, b: Page) -> bool:
+    def _is_history(
+        self, slot: Slot, own: tuple[set[str], set[str]], a: Page, b: Page
+    ) -> Iterator[bool | None]:
         """Whether the links that only one page has in a slot all lead to pages fetched lately.
 
-        A history stands on the pages that it lists. A filtered list of products doesn't.
+        A history stands on the pages that it lists, and a filtered list of products doesn't.
         """
         comparer = self._comparer
         ours, theirs = (
             set(map(_target, comparer.resolved(page, hrefs)))
             for page, hrefs in zip((a, b), own, strict=True)
         )
+        if ours == theirs:
+            return
         pages = []
         for target in ours ^ theirs:
             if (request := self._fetched(*target)) is None:
-                return False
+                yield False
+                return
             pages.append(request.page)
-        others = [page for page in pages if page and page.has_body and page not in (a, b)][:5]
-        with_slot = sum(slot in comparer.signature(page) for page in others)
-        return 2 * with_slot >= len(others) > 0 and _holds_only_links(
-            slot.region, comparer.signature(a), comparer.signature(b)
-        )
+        if not _holds_only_links(slot.region, comparer.signature(a), comparer.signature(b)):
+            yield False
+        elif others := [one for one in pages if one and one.has_body and one not in (a, b)][:5]:
+            yield 2 * sum(slot in comparer.signature(page) for page in others) >= len(others)
+        else:
+            yield None
 
     def _fetched(self, head: str, pairs: frozenset[str]) -> Sent | None:
-        """The latest request with this path and at least these parameters."""
-        for request in reversed(self._latest):
-            if (found := _target(request.url))[0] == head and pairs <= found[1]:
-                return request
-        return None
+        """The latest request with this path and these parameters, or else with more of them."""
+        found = [
+            (len(own[1]), request)
+            for request in reversed(self._latest)
+            if (own := _target(request.url))[0] == head and pairs <= own[1]
+        ]
+        return min(found, key=itemgetter(0))[1] if found else None
 
     def _captions(
         self,
@@ -163,7 +172,7 @@ def link_lists(noise: Noise) -> list[Slot]:
 
 
 def _needed(votes: _Votes) -> int:
-    return _HEADINGS + 9 * votes.against
+    return _HEADINGS * (1 + votes.against)
 
 
 def _own_values(slot: Slot, signature: PageSignature, other: PageSignature) -> set[str]:

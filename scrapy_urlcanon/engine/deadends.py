@@ -23,7 +23,8 @@ _COMMON_PATH = 20
 class Limit(NamedTuple):
     """When to leave out a site's requests."""
 
-    #: This many responses in a row must have added nothing.
+    #: This many responses in a row must have added nothing. In each half of them, the links must
+    #: have kept up with the responses. A finite site's links run out in the second half.
     responses: int
     #: Only a request with this many such pages in a row before it is left out.
     streak: int = 1
@@ -33,7 +34,7 @@ class Limit(NamedTuple):
 _COPIES = Limit(500)
 #: "apply" ends soon, so it asks for a copy of a copy of a copy. A mirror's pages are nearer.
 _COPIES_UNDER_APPLY = Limit(40, streak=3)
-_THIN_PAGES = Limit(200)
+_THIN_PAGES = Limit(280)
 
 
 class Streak(NamedTuple):
@@ -62,12 +63,15 @@ class _Stretch:
             return False
         self.responses += 1
         self.patterns[pattern] += 1
-        if self.responses < self.limit.responses:
+        half = self.limit.responses // 2
+        if self.responses % half:
             return False
-        if self.requests >= _KEEPS_UP * self.responses:
+        if self.requests < _KEEPS_UP * half:
+            self.responses, self.patterns = 0, Counter()
+        elif self.responses > half:
             self.pattern = self.patterns.most_common(1)[0][0]
             self.paths.update(one.partition("?")[0] for one in self.patterns.elements())
-        self.responses, self.requests, self.patterns = 0, 0, Counter()
+        self.requests = 0
         return bool(self.pattern)
 
 
@@ -118,7 +122,9 @@ class DeadEnds:
             if name == ENDLESS:
                 is_in_it = streak.copies >= stretch.limit.streak
             else:  # A good list also links to its facets. Those have been postponed.
-                is_like = visit.level and stretch.paths[sample.pattern.partition("?")[0]] >= _COMMON_PATH
+                is_like = (
+                    visit.level and stretch.paths[sample.pattern.partition("?")[0]] >= _COMMON_PATH
+                )
                 is_in_it = self._ends_traps and bool(streak.pages or is_like)
             if is_in_it:
                 if self._ends_traps and is_drawn(stretch.left_out, visit.url, self._seed):
