@@ -18,6 +18,8 @@ _NOW = 5
 _TIME_OF_DAY = re.compile(r"[0-9]:([0-5][0-9]):([0-5][0-9])")
 _LONGEST_TIME = 40
 _LONGEST_ECHO = 300
+#: An item with this many characters has text of its own.
+_TEXT = 6
 #: A longer list holds data, and is not searched for URLs and times.
 _SHORT_LIST = 8
 
@@ -31,37 +33,47 @@ class Items(NamedTuple):
     new: int = 0
     #: The fields of the first new one.
     first_new: Mapping[str, Any] | None = None
+    #: Whether any has text of its own. Equal items that hold only a URL say nothing of their pages.
+    have_text: bool = False
 
 
-def item_digest(fields: Mapping[str, Any], urls: Collection[str]) -> int:
-    """Leaves out the fields that only hold one of ``urls`` or the time of the crawl."""
-    file = io.BytesIO()
+class Item(NamedTuple):
+    """An item less the fields that only hold its page's URL or the time of the crawl."""
+
+    digest: int
+    has_text: bool = True
+    #: Whether a URL was left out, so that it may differ from an item with the same digest.
+    had_url: bool = False
+
+
+def item_of(fields: Mapping[str, Any], urls: Collection[str]) -> Item:
+    file, texts = io.BytesIO(), list[str]()
     pickler = pickle.Pickler(file, protocol=5)
     pickler.fast = True  # Equal values then give equal bytes, whichever objects they share.
     try:
-        pickler.dump(_content(fields, urls, time.time()))
+        pickler.dump(_content(fields, urls, time.time(), texts))
     except Exception:  # An object's own way of being pickled can raise anything.
-        return uuid.uuid4().int
-    return xxh3_64_intdigest(file.getbuffer()) + 1
+        return Item(uuid.uuid4().int)
+    own = [len(text) for text in texts if text not in urls]
+    return Item(xxh3_64_intdigest(file.getbuffer()) + 1, sum(own) >= _TEXT, len(own) < len(texts))
 
 
-def _content(value: Any, urls: Collection[str], now: float) -> Any:
-    """A value with None in place of each of ``urls``, and of the time of the crawl."""
+def _content(value: Any, urls: Collection[str], now: float, texts: list[str]) -> Any:
+    """A value with None for each of ``urls`` and for the time now. Its strings go to ``texts``."""
     if isinstance(value, str):
-        return (
-            None
-            if value in urls or (":" in value[:_LONGEST_TIME] and _is_now(value, now))
-            else value
-        )
+        if ":" in value[:_LONGEST_TIME] and _is_now(value, now):
+            return None
+        texts.append(value)
+        return None if value in urls else value
     if isinstance(value, int | float):
         is_now = now - _NOW < value < now + _NOW or now - _NOW < value // 1000 < now + _NOW
         return None if is_now else value
     if isinstance(value, datetime):
         return None if _is_now(value.isoformat(), now) else value
     if isinstance(value, list | tuple) and len(value) <= _SHORT_LIST:
-        return [_content(one, urls, now) for one in value]
+        return [_content(one, urls, now, texts) for one in value]
     if isinstance(value, Mapping):
-        return [(name, _content(one, urls, now)) for name, one in value.items()]
+        return [(name, _content(one, urls, now, texts)) for name, one in value.items()]
     return value
 
 

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import lru_cache
 from operator import itemgetter
 from typing import Protocol
@@ -30,6 +31,15 @@ _UNIX_TIME = re.compile(r"(?<![0-9])([0-9]{10})(?:[0-9]{3})?(?![0-9])")
 _TIME_OF_DAY = re.compile(r"([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9]))?")
 
 
+class _Vote(Enum):
+    """Whether one pair of pages shows a place to be noise."""
+
+    YES, MAYBE, HARDLY, NO = range(4)
+
+
+_AGAINST = {_Vote.HARDLY: 0.4, _Vote.NO: 1}
+
+
 class Sent(Protocol):
     """A request that has gone out. It has its page once it has been answered."""
 
@@ -42,7 +52,7 @@ class _Votes:
     """The headings under which a place has acted as noise, and how often it has not."""
 
     headings: set[int] = field(default_factory=set)
-    against: int = 0
+    against: float = 0
 
 
 class NoiseLearner:
@@ -57,6 +67,7 @@ class NoiseLearner:
         self._comparer = comparer
         self._on_noise = on_noise
         self._votes: Recent[str, dict[Place, _Votes]] = Recent(2000)
+        self._pairs: Recent[tuple[Page, Page], bool] = Recent(200)
         self._latest: deque[Sent] = deque(maxlen=_RECENT)
 
     def note_sent(self, request: Sent) -> None:
@@ -65,7 +76,10 @@ class NoiseLearner:
     def learn_from(self, a: Page, b: Page) -> None:
         """Take two pages that may be the same. The first was fetched first."""
         comparer, site = self._comparer, address_of(b.url)
-        if not (a.has_body and b.has_body) or not comparer.compare(a, b).is_close:
+        if self._pairs.get((a, b)) or not (a.has_body and b.has_body):
+            return
+        self._pairs.put((a, b), True)
+        if not comparer.compare(a, b).is_close:
             return
         places = comparer.beyond_noise(a, b)
         if a.spelling == b.spelling:
@@ -73,14 +87,14 @@ class NoiseLearner:
             places = comparer.beyond_noise(a, b)
         votes = self._votes.get(site) or {}
         cast = dict(self._vote(a, b, places, votes))
-        for place, is_noise in cast.items():
+        for place, vote in cast.items():
             if place in votes or len(votes) < _MAX_PLACES:
                 found = votes.setdefault(place, _Votes())
-                found.against += is_noise is False
-                found.headings.update([b.heading] if is_noise else [])
+                found.against += _AGAINST.get(vote, 0)
+                found.headings.update([b.heading] if vote is _Vote.YES else [])
         if cast:
             self._votes.put(site, votes)
-            likely = [p for p, v in votes.items() if len(v.headings) > v.against or not v.against]
+            likely = [p for p, v in votes.items() if v.against < max(len(v.headings), 1)]
             comparer.suspect_noise(site, likely)
             self._add(site, [p for p in likely if len(votes[p].headings) >= _needed(votes[p])])
 
@@ -90,30 +104,30 @@ class NoiseLearner:
 
     def _vote(
         self, a: Page, b: Page, places: dict[Place, Slot], votes: dict[Place, _Votes]
-    ) -> Iterator[tuple[Place, bool | None]]:
-        """Whether the two pages show each place to be noise. None means that it may be."""
+    ) -> Iterator[tuple[Place, _Vote]]:
+        """Whether the two pages show each place to be noise."""
         ours, theirs = self._comparer.signature(a), self._comparer.signature(b)
         is_soon_again = a.spelling == b.spelling and abs(b.time - a.time) < _SOON
         lists = {}
         for place, slot in places.items():
             own = _own_values(slot, ours, theirs), _own_values(slot, theirs, ours)
             if place.shape in ("time", "token") and (zones := _zones(own[0], a.time)):
-                yield place, bool(zones & _zones(own[1], b.time))
+                yield place, _Vote.YES if zones & _zones(own[1], b.time) else _Vote.NO
             elif place.shape == "number" and is_soon_again:
-                yield place, True
+                yield place, _Vote.YES
             elif slot.kind == LINK and place.shape != "token" and any(own):
                 lists[Place(*slot)] = own
         histories = []
         for place, own in lists.items():
             if place not in votes or votes[place].against < _HEADINGS + len(votes[place].headings):
                 for vote in self._is_history(Slot(*place[:2]), own, a, b):
-                    histories += [place] * (vote is not False)
+                    histories += [place] * (vote is not _Vote.NO)
                     yield place, vote
         yield from self._captions(places, histories, ours, theirs, b.url)
 
     def _is_history(
         self, slot: Slot, own: tuple[set[str], set[str]], a: Page, b: Page
-    ) -> Iterator[bool | None]:
+    ) -> Iterator[_Vote]:
         """Whether the links that only one page has in a slot all lead to pages fetched lately.
 
         A history stands on the pages that it lists, and a filtered list of products doesn't.
@@ -128,15 +142,17 @@ class NoiseLearner:
         pages = []
         for target in ours ^ theirs:
             if (request := self._fetched(*target)) is None:
-                yield False
+                yield _Vote.NO
                 return
             pages.append(request.page)
         if not _holds_only_links(slot.region, comparer.signature(a), comparer.signature(b)):
-            yield False
+            yield _Vote.NO
         elif others := [one for one in pages if one and one.has_body and one not in (a, b)][:5]:
-            yield 2 * sum(slot in comparer.signature(page) for page in others) >= len(others)
+            has_slot = 2 * sum(slot in comparer.signature(page) for page in others) >= len(others)
+            # The first page that a visitor sees has no history yet.
+            yield _Vote.YES if has_slot else _Vote.NO if others[1:] else _Vote.HARDLY
         else:
-            yield None
+            yield _Vote.MAYBE
 
     def _fetched(self, head: str, pairs: frozenset[str]) -> Sent | None:
         """The latest request with this path and these parameters, or else with more of them."""
@@ -154,7 +170,7 @@ class NoiseLearner:
         ours: PageSignature,
         theirs: PageSignature,
         url: str,
-    ) -> Iterator[tuple[Place, bool]]:
+    ) -> Iterator[tuple[Place, _Vote]]:
         """What a page has only once its history isn't empty, such as a caption above that."""
         lists = [Slot(*place[:2]) for place in histories] + link_lists(self._comparer.noise(url))
         for bare, full in ((ours, theirs), (theirs, ours)):
@@ -163,7 +179,7 @@ class NoiseLearner:
             for place, slot in places.items() if around else ():
                 is_added = slot.region.startswith(around) and not _own_values(slot, bare, full)
                 if is_added and not re.search("[0-9]{2}", str(_own_values(slot, full, bare))):
-                    yield place, slot.kind != SCRIPT
+                    yield place, _Vote.NO if slot.kind == SCRIPT else _Vote.YES
 
 
 def link_lists(noise: Noise) -> list[Slot]:
@@ -171,7 +187,7 @@ def link_lists(noise: Noise) -> list[Slot]:
     return [Slot(*p[:2]) for p in sorted(noise.places) if p.kind == LINK and not p.shape]
 
 
-def _needed(votes: _Votes) -> int:
+def _needed(votes: _Votes) -> float:
     return _HEADINGS * (1 + votes.against)
 
 

@@ -10,14 +10,14 @@ from itertools import repeat
 from zlib import crc32
 
 from .echo import decoded
-from .page import Page
+from .page import MAX_PARSED_BODY, Page
 from .signature import PagePart, roots_of
 from .words import is_token
 
 #: A page with this many new words is no copy of another, so it is compared with none.
 PLAINLY_NEW = 40
 #: This much of a body is read first. If that is plainly new, the rest isn't read. JSON is denser.
-_START = {"html": 48 * 1024, "json": 2 * 1024}
+_START = {"html": 48 * 1024, "other": 48 * 1024, "json": 2 * 1024}
 _PIECES_FOR_EACH_PAGE = 600
 _REMEMBERED_PIECES = 100_000
 
@@ -47,7 +47,7 @@ class SiteText:
 
     def read_start(self, site: str, page: Page, body: bytes, part: PagePart) -> None:
         """Set the page's ``pieces`` and ``new_words`` from the start of its body."""
-        if page.kind == "other":  # There is no telling how much a new file adds.
+        if page.kind == "other" and not _is_markup(body):  # There is no telling what a file adds.
             page.new_words = PLAINLY_NEW
             return
         if any(part) and page.kind == "html" and page.has_body:
@@ -59,7 +59,7 @@ class SiteText:
 
     def read_rest(self, site: str, page: Page, body: bytes, part: PagePart) -> None:
         if page.new_words < PLAINLY_NEW and len(body) > _START[page.kind] and not any(part):
-            self._read(site, page, _pieces(page, body))
+            self._read(site, page, _pieces(page, body[:MAX_PARSED_BODY]))
 
     def _read(self, site: str, page: Page, pieces: list[bytes]) -> list[int]:
         checksums = list(map(crc32, pieces, repeat(hash(site) & 0xFFFFFFFF)))
@@ -76,9 +76,16 @@ class SiteText:
 _VISIBLE_TEXT = ".//text()[not(parent::script or parent::style)]"
 
 
+def _is_markup(body: bytes) -> bool:
+    """Whether it is a feed or the like. A sitemap's URLs are its text."""
+    return body[:100].lstrip().startswith(b"<?xml")
+
+
 def _pieces(page: Page, data: bytes) -> list[bytes]:
     if page.kind == "json":
         return data.split(b",")
+    if page.kind == "other":  # A feed holds HTML that is escaped, or wrapped as CDATA.
+        data = data.replace(b"<![CDATA[", b"").replace(b"&lt;", b"<").replace(b"&gt;", b">")
     return _BETWEEN_TAGS.findall(_UNSEEN.sub(b"", data))
 
 

@@ -24,8 +24,7 @@ def body_of(response: Response) -> Body | None:
     data = getattr(response, "body", b"")
     if not data:
         return None
-    # This is several times quicker than the headers' own methods.
-    date, link = (b", ".join(dict.get(response.headers, name, ())) for name in (b"Date", b"Link"))
+    date, link = (b", ".join(response.headers.getlist(name)) for name in (b"Date", b"Link"))
     if isinstance(response, HtmlResponse | JsonResponse):
         is_html = isinstance(response, HtmlResponse)
         return Body(data, "html" if is_html else "json", response.encoding, date, link, time.time())
@@ -79,13 +78,12 @@ class Responses:
                 if is_item(item)
                 else {"": item}
             )
-            flight.output, earlier = self._engine.take_item(
+            flight.output, is_redundant = self._engine.take_item(
                 flight.fetch, flight.reading, flight.output, fields
             )
+            if self._dedupe_items and is_redundant():
+                self._stats.add("duplicate_items")
+                return False
         except Exception:
             logger.exception("Can't compare an item with the earlier ones.")
-            return True
-        if not (earlier and self._dedupe_items):
-            return True
-        self._stats.add("duplicate_items")
-        return False
+        return True

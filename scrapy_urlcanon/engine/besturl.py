@@ -78,10 +78,8 @@ class BestUrls:
         key, mark = digest(f"best {url}"), 1 + sample.page.digest % MAX_NOTE
         if self._store.noted(key) not in (0, mark):
             return False
-        is_fetched = url != visit.exact_url and (
-            self._pages.noted(digest(visit.scope + url), visit.depth) >= PageState.FETCHED
-        )
-        if is_fetched:
+        page_key = digest(visit.scope + url)
+        if url != visit.exact_url and self._pages.noted(page_key, visit.depth) >= PageState.FETCHED:
             return False
         if not is_own:
             self._store.note(key, mark)

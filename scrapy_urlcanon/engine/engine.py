@@ -65,7 +65,7 @@ class Engine:
         self.account = Account()
         self._finder = DuplicateFinder(comparer, self.noise)
         self._judge = judge = Judge(comparer, self.noise, self._was_requested)
-        self._given = GivenItems()
+        self._given = GivenItems(comparer)
         self._best_urls = BestUrls(store, pages, book, comparer)
         self._listed = ListedNames(normalizer, store, pages, book)
         self._inferred = InferredRules(pages, book, seed)
@@ -114,6 +114,7 @@ class Engine:
         trusts = self._normalizer.may_trust
         sure_url = self._normalizer.keys(visit.url)[1] if trusts else visit.page_url
         if body is None:
+            self._settle(visit, sample)
             return Reading(Gain.NEW, sure_url)
         page = Page(visit.url, body, self._bodies)
         page.page_url = sample.url
@@ -129,14 +130,20 @@ class Engine:
         if self._learns:
             self._dead_ends.note_page(visit, sample, gain)
         best_url = self._best_urls.choose(visit, sample, body, sure_url)
+        self._settle(visit, sample)
         return Reading(gain, best_url, canonical, earlier.url if earlier else "")
+
+    def _settle(self, visit: Visit, sample: Sample) -> None:
+        """It is noted before its links are queued, so a store that loses those loses the note too."""
+        if visit.settles:
+            self.pages.settle(sample, self._listed.on_fetched(visit, sample))
 
     def take_item(
         self, fetch: Fetch, reading: Reading | None, output: Output, fields: Mapping[str, Any]
-    ) -> tuple[Output, str]:
-        """Also gives the URL of the page that gave this item before, if this page is its like."""
-        output, giver = self._given.add(fetch, reading, output, fields)
-        return output, url_of(giver)
+    ) -> tuple[Output, Callable[[], bool]]:
+        """Also gives a test of whether the item only repeats one of a duplicate page."""
+        output, item, giver = self._given.add(fetch, reading, output, fields)
+        return output, lambda: bool(giver and self._given.is_redundant(item, giver, fetch.sample))
 
     # When it has ended.
 
@@ -181,9 +188,6 @@ class Engine:
             if visit.settles:
                 self.pages.fail(visit.key, visit.depth)
             return []
-        if visit.settles:
-            state = self._listed.on_fetched(visit, sample)
-            self.pages.settle(sample, state)
         if self._memory and sample.page:
             self._memory.on_fetched(visit, sample, lesson.twin)
         if self.book.has_rules(visit.domain):

@@ -4,7 +4,7 @@
 State      How a page gets there                       What becomes of another spelling
 =========  ==========================================  =======================================
 NEW        No request for it has gone out.             It is fetched.
-IN_FLIGHT  A request for it has gone out.              It waits.
+IN_FLIGHT  A request for it has not yet ended.         It waits.
 FETCHED    That request was answered with status 200.  It is dropped, after any check that is due.
 FAILED     That request ended in any other way.        It is postponed, and then fetched.
 =========  ==========================================  =======================================
@@ -53,9 +53,7 @@ class PageTable:
 
     def state(self, key: bytes, depth: int = 0) -> PageState:
         state = PageState(self.noted(key, depth))
-        if state < PageState.FETCHED and self._store.is_claimed(key):
-            return PageState.IN_FLIGHT
-        return state
+        return PageState.IN_FLIGHT if self._store.is_claimed(key) else state
 
     def noted(self, key: bytes, depth: int) -> int:
         """The highest number under a key, at this depth or higher up."""

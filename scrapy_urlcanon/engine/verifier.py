@@ -102,7 +102,7 @@ class Verifier:
             is_twin = reduce(target)[0] in [reduce(one.url)[0] for one in (sample, earlier) if one]
             is_new = is_followed and not is_twin
             return Judgement(Result.DIFFERENT, "a redirect to another page") if is_new else SAME
-        if seen.redirect or not (earlier and earlier.page and sample.page):
+        if seen.redirect or not (earlier and earlier.page and earlier.gain and sample.page):
             return _UNCLEAR
         judgement = self._judge.judge(earlier, sample)
         # An empty result is the same for every value that has nothing to show.

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 
+from .gains import Gains
 from .model import UrlModel, features_of
 from .sample import Gain, Sample
 
@@ -10,9 +11,10 @@ from .sample import Gain, Sample
 # that a request's chance doesn't reach puts it one level later.
 
 #: For the chance of new content, where the page is more likely than not a different one.
-_NEW_CONTENT = (0.03, 0.08, 0.18, 0.4)
+_NEW_CONTENT = (0.03, 0.08, 0.18, 0.5)
 #: For the chance of a different page.
 _DIFFERENT_PAGE = (0.1, 0.25, 0.45, 0.7)
+_TEXT_ALONE = 0.25
 #: The levels of thin pages come first, and then those of duplicates.
 THIN = range(1, 1 + len(_NEW_CONTENT))
 DUPLICATES = range(THIN.stop, THIN.stop + len(_DIFFERENT_PAGE) + 1)
@@ -24,7 +26,8 @@ class Forecaster:
     It trains only once a site has had a duplicate or a thin page, so other sites cost nothing.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, gains: Gains) -> None:
+        self._gains = gains
         self._different = UrlModel()
         self._new = UrlModel()
         self._has_started = False
@@ -49,7 +52,7 @@ class Forecaster:
         """Take a sample that has ended. ``earlier`` is read only when training starts."""
         if self._has_started:
             self._train(sample)
-        elif sample.page and sample.gain is not Gain.NEW:
+        elif sample.page and self.worth(sample) < 1:
             self._has_started = True
             for one in earlier:
                 self._train(one)
@@ -59,12 +62,19 @@ class Forecaster:
             features = features_of(sample)
             self._different.train(features, sample.gain is not Gain.NOTHING, sample.twin_chance)
             if sample.gain is not Gain.NOTHING:
-                self._new.train(features, sample.gain is Gain.NEW)
+                self._new.train(features, self.worth(sample))
 
-    def correct(self, sample: Sample) -> None:
-        """Take that a page which seemed to add nothing has led to new content."""
-        features = features_of(sample)
-        for _ in range(2):  # One step undoes its first lesson.
-            self._new.train(features, True)
-            if sample.gain is Gain.NOTHING:
-                self._different.train(features, True, sample.twin_chance)
+    def worth(self, sample: Sample) -> float:
+        """From 0 for a thin page to 1. To a spider that gives items, text alone is worth less."""
+        if sample.gain is not Gain.NEW:
+            return 0.0
+        return 1.0 if sample.has_led_to_items or not self._gains.has_items else _TEXT_ALONE
+
+    def correct(self, sample: Sample, was_nothing: bool) -> None:
+        """Take that a page has led to more than it seemed to."""
+        if self._has_started:
+            features = features_of(sample)
+            for _ in range(2):  # One step undoes its first lesson.
+                self._new.train(features, self.worth(sample))
+                if was_nothing:
+                    self._different.train(features, True, sample.twin_chance)

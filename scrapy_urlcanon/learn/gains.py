@@ -22,6 +22,8 @@ class Gains:
         self._most_words: Recent[str, list[int]] = Recent(100)
         # The scopes that there have been, and each scope with each page that it has been given.
         self._given: Recent[int, bool] = Recent(_REMEMBERED)
+        #: Whether the spider has given items here. It then knows best which pages hold data.
+        self.has_items = False
 
     def of_page(self, receiver: str, sample: Sample, page: Page) -> Gain:
         """What a page seems to add, before its callback has run. Call it once for each page."""
@@ -31,13 +33,14 @@ class Gains:
         self._given.put(key, True)
         if is_new_scope:
             self._given.put(hash(sample.scope), True)
-        if was_given and not page.has_own_data:
+        has_own_data = page.has_own_data and not self.has_items
+        if was_given and not has_own_data:
             return Gain.NOTHING
         most = self._most_words.get(receiver) or [0] * _BEST
         if page.new_words > most[0]:
             self._most_words.put(receiver, sorted([*most[1:], page.new_words]))
         is_rich = page.new_words >= min(_ENOUGH_WORDS, _SHARE * most[0])
-        return Gain.NEW if is_rich or is_new_scope or page.has_own_data else Gain.THIN
+        return Gain.NEW if is_rich or is_new_scope or has_own_data else Gain.THIN
 
     def knows_scope(self, scope: str) -> bool:
         """A request that carries data which no other has carried is new, whatever its page is."""

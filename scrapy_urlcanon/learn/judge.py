@@ -63,7 +63,7 @@ class Judge:
         if a.page.has_body and b.page.has_body:
             if self.is_variant(a, b) or self.is_variant(b, a):
                 return SAME
-            if a.items and a.items == b.items and self._differ_little(a, b):
+            if a.items_have_text and a.items == b.items and self._differ_little(a, b):
                 return SAME._replace(rests_on_items=True)
         is_alike = comparison.is_alike and not late.has_own_data
         return Judgement(comparison.result, comparison.where, is_alike)

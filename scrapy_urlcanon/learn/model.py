@@ -53,8 +53,8 @@ class UrlModel:
         total = log(start / (1 - start)) + sum([weights[f][0] for f in features if f in weights])
         return 1 / (1 + exp(-min(max(total, -30), 30)))
 
-    def train(self, features: list[str], is_yes: bool, doubt: float = 0.0) -> None:
-        error = is_yes - self.chance(features, doubt)
+    def train(self, features: list[str], answer: float, doubt: float = 0.0) -> None:
+        error = answer - self.chance(features, doubt)
         for feature in features:
             if feature in self._weights or len(self._weights) < _MAX_WEIGHTS:
                 weight = self._weights.setdefault(feature, [0.0, 1.0])

@@ -51,11 +51,14 @@ class Sample:
     is_redirect: bool = False
     #: The other URLs that its page names for itself, by their relations such as "shortlink".
     aliases: Mapping[str, str] = field(default_factory=dict)
-    #: See ``Items.digest`` and ``template_of``.
+    #: See ``Items`` and ``template_of``.
     items: int = 0
     item_template: int = 0
+    items_have_text: bool = False
     #: None while it is under way.
     gain: Gain | None = None
+    #: Whether its callback, or that of one of its links, has given a new item.
+    has_led_to_items: bool = False
     #: Equal for the samples of one page and of its near-duplicates.
     content: int = 0
     #: How many of its page's links have given that same page again.

@@ -46,7 +46,7 @@ class SiteLearner:
         self._is_on = is_on
         self._pairs = PairCounter(comparer, judge, allows)
         self._gains = Gains()
-        self._forecaster = Forecaster()
+        self._forecaster = Forecaster(self._gains)
         self.samples: deque[Sample] = deque()
         self._by_url: dict[tuple[str, str], Sample] = {}
         #: By the URL as it was requested, less its fragment. That is how a link names its page.
@@ -125,16 +125,19 @@ class SiteLearner:
 
     def ended(self, sample: Sample, of_page: Gain, items: Items, giver: Sample | None) -> Lesson:
         """Take what the callback gave. ``giver`` is an earlier sample that gave one of its items."""
-        sample.items, parent = items.digest, self.parent(sample)
+        sample.items, sample.items_have_text = items.digest, items.have_text
+        parent = self.parent(sample)
         gain = with_items(of_page, items, sample, parent)
         twin = self._twin(sample, giver) if sample.page else None
         if twin:
             sample.content = twin.content
             gain = gain if items.new else Gain.NOTHING
+        sample.has_led_to_items |= bool(items.new) and gain is Gain.NEW
+        self._gains.has_items |= sample.has_led_to_items
         findings = self._settle(sample, gain, twin)
         if parent and parent.gain and sample.page and parent.scope == sample.scope:
             findings += self._count_link(parent, sample)
-        credited = self._credit(parent) if gain is Gain.NEW else None
+        credited = self._credit(parent, sample) if parent and gain is Gain.NEW else None
         return Lesson(findings, credited, twin, self._unrelated_original(sample))
 
     def redirected(self, sample: Sample, url: str, is_followed: bool) -> list[Finding]:
@@ -223,14 +226,16 @@ class SiteLearner:
                 findings += self._pairs.count_link(source, child)
         return findings
 
-    def _credit(self, parent: Sample | None) -> Sample | None:
-        """A list that leads to new content is not thin."""
-        if parent is None or parent.gain in (None, Gain.NEW):
-            return None
-        if not parent.page or parent.content != parent.page.digest or parent.page.original:
+    def _credit(self, parent: Sample, child: Sample) -> Sample | None:
+        """A list that leads to new content is not thin. Returns it, if that is news."""
+        if not parent.page or parent.page.original or parent.content != parent.page.digest:
             return None  # A duplicate has only been the first to show links that its twin has too.
-        self._forecaster.correct(parent)
-        parent.gain = Gain.NEW
+        before = self._forecaster.worth(parent), parent.gain
+        parent.has_led_to_items |= child.has_led_to_items
+        parent.gain = parent.gain and Gain.NEW
+        if not parent.gain or before == (self._forecaster.worth(parent), parent.gain):
+            return None
+        self._forecaster.correct(parent, was_nothing=before[1] is Gain.NOTHING)
         return parent
 
     def _index(self) -> None:

@@ -146,7 +146,7 @@ class Audit:
         is_far = abs(row["number"] - twin["number"]) > RECENT_PAGES
         if is_far or not all(self.scores[rule].is_alone for rule in rules):
             pages = (self._crawl.page(one["url"], one["body"]) for one in (twin, row))
-            result, where, _ = self._comparer.compare(*pages)
+            result, where, *_ = self._comparer.compare(*pages)
             if result is Result.SAME:
                 return
         self._blame(row["number"], row, twin, where)

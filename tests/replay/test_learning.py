@@ -78,7 +78,7 @@ def test_the_users_entries_stay(urllearn, tmp_path):
 
 def test_no_secret_is_shown(urllearn, tmp_path):
     def secret(one):
-        return one._replace(path=f"{one.path}{'?&'['?' in one.path]}api_key=hunter2&user=ann")
+        return one._replace(path=f"{one.path}{'?&'['?' in one.path]}api_key=hunter2&k=hunter2")
 
     wrong = shop(lambda *at: "<p>Sale</p>" * (at == (19, "list")))
     wrong = [
@@ -87,4 +87,4 @@ def test_no_secret_is_shown(urllearn, tmp_path):
     run = urllearn(list(map(secret, shop() + wrong)))
     shown = run.out + run.err + (tmp_path / "rules.json").read_text()
     assert run.entries and "!=" in run.out
-    assert "hunter2" not in shown and "ann" not in shown
+    assert "hunter2" not in shown
