@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Mapping
 
 from scrapy import Request
 
-from ..engine.topics import POSTPONED, RELEASED, level_and_domain
+from ..engine.topics import POSTPONED, RELEASED, level_and_domain, postponed_topic
 from ..engine.visit import LAST_LEVEL
 from ..store.store import Store
 from .token import set_token, token_of
@@ -57,10 +57,10 @@ class PostponedRequests:
         self._store.move(topic, RELEASED)
         self._add(RELEASED)
 
-    def advance(self, topic: str, level: int) -> None:
-        """Give a topic an earlier turn, until one of its requests is postponed again."""
-        if topic.startswith(POSTPONED) and level < level_and_domain(topic)[0]:
-            self._set_level(topic, level)
+    def advance(self, group: str, level: int) -> None:
+        """Give a group's topics an earlier turn, each until one of its requests is postponed again."""
+        for later in range(level + 1, LAST_LEVEL) if self._domains else ():
+            self._set_level(postponed_topic(later, group), level)
 
     def _set_level(self, topic: str, level: int) -> None:
         topics = self._domains.get(level_and_domain(topic)[1], {})

@@ -255,8 +255,8 @@ class SchedulerWrapper:
             self._waiting.wake(key)
         for topic in effects.release:
             self._postponed.release(topic)
-        for topic, level in effects.advance:
-            self._postponed.advance(topic, level)
+        for group, level in effects.advance:
+            self._postponed.advance(group, level)
         for evidence in effects.changed_rules:
             self._stats.log.rule_changed(evidence)
 

@@ -31,7 +31,7 @@ from .observation import Effects, Observation, Output, Reading
 from .pages import PageState, PageTable
 from .planner import Planner
 from .samples import Samples
-from .topics import KEPT, kept_topic
+from .topics import KEPT, group_of, kept_topic
 from .verifier import Learn, Verifier
 from .visit import Fetch, Plan, Visit
 
@@ -83,9 +83,8 @@ class Engine:
 
     def decide(self, visit: Visit) -> Plan:
         streak = self._dead_ends.streak(visit)
-        fetch = Fetch(
-            visit, self._samples.of(visit, streak.pages), self._learner.site(visit.domain)
-        )
+        site = self._learner.site(visit.domain)
+        fetch = Fetch(visit, self._samples.of(visit, site, streak.pages), site)
         may_end = visit.may_drop and visit.may_postpone and (streak.pages or visit.level)
         may_end = may_end and fetch.site.knows_scope(visit.scope)
         ending = self._dead_ends.ending(visit, fetch.sample, streak) if may_end else None
@@ -148,7 +147,8 @@ class Engine:
     # When it has ended.
 
     def observe(self, seen: Observation) -> Effects:
-        visit, sample, _, claims, twin = seen.fetch
+        visit, sample, site, claims, twin = seen.fetch
+        site.left(sample)
         try:
             lesson = self._learn_from(seen)
             release = self._note_state(seen, lesson)
@@ -165,9 +165,9 @@ class Engine:
                 self._store.unclaim(key)
         freed, changed = self._follow_rule_changes()
         advance = [
-            (one.topic, seen.fetch.site.level_of_its_like(one))
+            (group_of(visit.domain, one.group), site.level_of_its_like(one))
             for one in (sample, lesson.credited)
-            if one and one.topic and one.gain is Gain.NEW
+            if one and one.gain is Gain.NEW and site.has_forecasts
         ]
         return Effects(
             claims, release + ended + freed, advance, changed, traps, url_of(lesson.twin)

@@ -53,7 +53,7 @@ class Effects(NamedTuple):
     wake: Sequence[bytes] = ()
     #: Ask again about the requests that were dropped and kept under these topics.
     release: Sequence[str] = ()
-    #: The requests of each of these topics now have the turn of this lower level.
+    #: The requests of each of these groups now have the turn of this lower level.
     advance: Sequence[tuple[str, int]] = ()
     #: The rules that have been confirmed, or refuted.
     changed_rules: Sequence[Evidence] = ()

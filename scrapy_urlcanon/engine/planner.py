@@ -13,7 +13,7 @@ from .inferred import InferredRules
 from .listed import ListedNames
 from .memory import CrawlMemory
 from .pages import PageState, PageTable
-from .topics import kept_topic, postponed_topic
+from .topics import group_of, kept_topic, postponed_topic
 from .verifier import Learn, Verifier
 from .visit import LAST_LEVEL, Drop, Fetch, Plan, Postpone, Twin, Wait
 
@@ -141,5 +141,5 @@ def _postpone(fetch: Fetch, level: int, reason: str, twin: Sample | None = None)
     visit = fetch.visit
     if not visit.may_postpone or level <= visit.level:
         return None
-    topic = postponed_topic(level, visit.domain, fetch.sample.pattern)
+    topic = postponed_topic(level, group_of(visit.domain, fetch.sample.group))
     return Postpone(topic, reason, url_of(twin))

@@ -6,6 +6,7 @@ from ..content.aliases import declared_aliases
 from ..content.page import Body
 from ..learn.changes import loose_form
 from ..learn.sample import Sample
+from ..learn.site import SiteLearner
 from ..rules.evidence import SHORTLINK
 from ..url.normalizer import Normalizer
 from ..url.parts import InvalidURL
@@ -27,7 +28,7 @@ class Samples:
         self._listed = listed
         self._learns = learns
 
-    def of(self, visit: Visit, streak: int) -> Sample:
+    def of(self, visit: Visit, site: SiteLearner, streak: int) -> Sample:
         url, loose = visit.page_url, visit.normalized_url
         if visit.exact_url != url and self._listed.picks_content(visit):
             url = loose = visit.exact_url
@@ -39,10 +40,10 @@ class Samples:
             loose_form(loose),
             visit.scope,
             visit.key,
+            site.kinds.of(url),
             visit.referer,
             streak,
             visit.depth,
-            visit.topic,
         )
 
     def aliases(self, visit: Visit, body: Body) -> tuple[dict[str, str], str]:

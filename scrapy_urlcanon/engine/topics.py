@@ -5,12 +5,17 @@ from zlib import crc32
 POSTPONED, KEPT = "postponed ", "kept "
 #: Requests that are to be decided on again soon, since the reason to drop them has proved wrong.
 RELEASED = f"{POSTPONED}0"
-# Requests of one pattern wait together. Beyond this many patterns on a domain, some share a topic.
-_GROUPS = 64
+# Requests of one group wait together. Beyond this many groups on a domain, some share a topic.
+_GROUPS = 256
 
 
-def postponed_topic(level: int, domain: str, pattern: str) -> str:
-    return f"{POSTPONED}{level} {domain} {crc32(pattern.encode('utf-8', 'replace')) % _GROUPS}"
+def group_of(domain: str, name: str) -> str:
+    """What the topics of a group's requests end with, whichever level they have."""
+    return f"{domain} {crc32(name.encode('utf-8', 'replace')) % _GROUPS}"
+
+
+def postponed_topic(level: int, group: str) -> str:
+    return f"{POSTPONED}{level} {group}"
 
 
 def level_and_domain(topic: str) -> tuple[int, str]:

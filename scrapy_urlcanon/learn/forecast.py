@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from dataclasses import dataclass
 
+from ..store.recent import Recent
 from .gains import Gains
 from .model import UrlModel, features_of
 from .sample import Gain, Sample
@@ -11,13 +13,26 @@ from .sample import Gain, Sample
 # that a request's chance doesn't reach puts it one level later.
 
 #: For the chance of new content, where the page is more likely than not a different one.
-_NEW_CONTENT = (0.03, 0.08, 0.18, 0.5)
+_NEW_CONTENT = (0.02, 0.06, 0.15, 0.3, 0.5)
 #: For the chance of a different page.
 _DIFFERENT_PAGE = (0.1, 0.25, 0.45, 0.7)
-_TEXT_ALONE = 0.25
 #: The levels of thin pages come first, and then those of duplicates.
 THIN = range(1, 1 + len(_NEW_CONTENT))
 DUPLICATES = range(THIN.stop, THIN.stop + len(_DIFFERENT_PAGE) + 1)
+
+#: What a page with new text and no item is worth to a spider that gives items.
+_TEXT_ALONE = 0.2
+#: Each answer makes the earlier ones of its kind count this much, since a kind can run dry.
+_FADING = 0.9
+
+
+@dataclass(slots=True)
+class _Record:
+    """What the requests of one kind have given."""
+
+    answers: float = 0.0
+    worth: float = 0.0
+    under_way: int = 0
 
 
 class Forecaster:
@@ -30,51 +45,78 @@ class Forecaster:
         self._gains = gains
         self._different = UrlModel()
         self._new = UrlModel()
-        self._has_started = False
+        self._records: Recent[str, _Record] = Recent(2000)
+        self.has_started = False
 
     def level(self, sample: Sample, twins: int) -> int:
         """``twins`` says how many fetched URLs have probably given the sample's page."""
         different, new = 1 - sample.twin_chance, 1.0
-        if self._has_started:
+        if self.has_started:
             features = features_of(sample)
             different = self._different.chance(features, sample.twin_chance)
-            new = self._new.chance(features)
+            new = self._chance_of_new(sample, features)
         thinness = len(_NEW_CONTENT) - bisect_left(_NEW_CONTENT, different * new)
         sameness = len(_DIFFERENT_PAGE) - bisect_left(_DIFFERENT_PAGE, different)
-        if not sameness:
-            return thinness
-        if sameness == 1 and thinness <= 1:
-            return THIN[0]
+        if not sameness or (sameness == 1 and thinness <= 2):
+            return max(thinness, sameness)
         # A page's first duplicate can confirm a rule, and its later ones add nothing to that.
         return DUPLICATES[-1] if sameness > 1 and twins > 1 else DUPLICATES[sameness - 1]
 
+    def _chance_of_new(self, sample: Sample, features: list[str]) -> float:
+        """The kind's own record counts most. The model's chance counts as one more answer.
+
+        Requests under way count as half a miss each, so that a few try out a kind for the rest.
+        """
+        record = self._record(sample)
+        unknown = record.under_way / 2 / (1 + record.answers) ** 2
+        return (record.worth + self._new.chance(features)) / (record.answers + 1 + unknown)
+
+    def _record(self, sample: Sample) -> _Record:
+        key = sample.group
+        if (record := self._records.get(key)) is None:
+            self._records.put(key, record := _Record())
+        return record
+
+    def sent(self, sample: Sample) -> None:
+        self._record(sample).under_way += 1
+
+    def left(self, sample: Sample) -> None:
+        """Take a request that is no longer under way, however it has ended."""
+        record = self._record(sample)
+        record.under_way = max(record.under_way - 1, 0)
+
     def take(self, sample: Sample, earlier: Iterable[Sample]) -> None:
         """Take a sample that has ended. ``earlier`` is read only when training starts."""
-        if self._has_started:
+        if self.has_started:
             self._train(sample)
         elif sample.page and self.worth(sample) < 1:
-            self._has_started = True
+            self.has_started = True
             for one in earlier:
                 self._train(one)
 
     def _train(self, sample: Sample) -> None:
-        if sample.gain is not None:
-            features = features_of(sample)
-            self._different.train(features, sample.gain is not Gain.NOTHING, sample.twin_chance)
-            if sample.gain is not Gain.NOTHING:
-                self._new.train(features, self.worth(sample))
+        if sample.gain is None:
+            return
+        features = features_of(sample)
+        self._different.train(features, sample.gain is not Gain.NOTHING, sample.twin_chance)
+        if sample.gain is not Gain.NOTHING:
+            worth, record = self.worth(sample), self._record(sample)
+            self._new.train(features, worth)
+            record.answers = _FADING * record.answers + 1
+            record.worth = _FADING * record.worth + worth
 
     def worth(self, sample: Sample) -> float:
-        """From 0 for a thin page to 1. To a spider that gives items, text alone is worth less."""
+        """From 0 for a thin page to 1."""
         if sample.gain is not Gain.NEW:
             return 0.0
         return 1.0 if sample.has_led_to_items or not self._gains.has_items else _TEXT_ALONE
 
-    def correct(self, sample: Sample, was_nothing: bool) -> None:
-        """Take that a page has led to more than it seemed to."""
-        if self._has_started:
-            features = features_of(sample)
-            for _ in range(2):  # One step undoes its first lesson.
-                self._new.train(features, self.worth(sample))
-                if was_nothing:
-                    self._different.train(features, True, sample.twin_chance)
+    def correct(self, sample: Sample, seemed: float, was_nothing: bool) -> None:
+        """Take that a page has led to more than it seemed to be worth."""
+        if self.has_started:
+            features, record = features_of(sample), self._record(sample)
+            self._new.train(features, self.worth(sample))
+            record.answers += was_nothing
+            record.worth = min(record.worth + self.worth(sample) - seemed, record.answers)
+            if was_nothing:
+                self._different.train(features, True, sample.twin_chance)

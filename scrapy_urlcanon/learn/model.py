@@ -20,13 +20,14 @@ _PUNCTUATION = re.compile(r"[-_+,;]|%20|\.[a-z]{1,5}\Z")
 def features_of(sample: Sample) -> list[str]:
     """The parts of a URL, and the little else that is known of it before it is fetched."""
     head, query, _ = split_key(sample.url)
-    _, _, host, *segments = head.split("/")
+    _, _, _, *segments = head.split("/")
     shapes = list(map(segment_shape, segments[:_MAX_PARTS]))
     parameters = split_query(query)[:_MAX_PARTS] if query else []
     names = [name for name, _ in parameters]
     kind = "/".join(shapes[:-1])
     found = [
-        f"{host} {kind}?{'&'.join(names)}"[:200],
+        sample.kind,
+        f"{sample.kind} {sample.twin_chance > 0.5}",
         f"twin {sample.twin_label}",
         f"{kind}/{sorted(set(_PUNCTUATION.findall(segments[-1])))}"[:200],
         f"streak {sample.streak.bit_length()}",

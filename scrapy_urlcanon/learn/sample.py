@@ -33,13 +33,13 @@ class Sample:
     scope: str
     #: See ``Visit.key``.
     key: bytes
+    #: See Kinds.
+    kind: str
     #: The URL of the page that led to it, and how many pages in a row before it added nothing new.
     referer: str = ""
     streak: int = 0
     #: The depth at which its page counts as fetched, where there is a depth limit.
     depth: int = 0
-    #: Where it has waited, if it was postponed.
-    topic: str = ""
     #: Before it went out: the chance that a neighbour had its page, and in what they differed.
     twin_chance: float = 0.0
     twin_label: str = ""
@@ -66,6 +66,11 @@ class Sample:
     #: The numbers of the earlier samples with which it has been counted as a pair.
     paired: tuple[int, ...] = ()
     _pattern: str = ""
+
+    @property
+    def group(self) -> str:
+        """Equal for requests of one kind that are about as far from new content."""
+        return f"{self.streak.bit_length()} {self.kind}"
 
     @property
     def pattern(self) -> str:

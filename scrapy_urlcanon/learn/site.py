@@ -12,6 +12,7 @@ from ..url.rule import Rule
 from .forecast import Forecaster
 from .gains import Gains, with_items
 from .judge import Judge
+from .kinds import Kinds
 from .pairs import TRUSTED, Finding, PairCounter
 from .sample import Gain, Sample
 
@@ -46,6 +47,7 @@ class SiteLearner:
         self._is_on = is_on
         self._pairs = PairCounter(comparer, judge, allows)
         self._gains = Gains()
+        self.kinds = Kinds()
         self._forecaster = Forecaster(self._gains)
         self.samples: deque[Sample] = deque()
         self._by_url: dict[tuple[str, str], Sample] = {}
@@ -68,6 +70,10 @@ class SiteLearner:
         return [other.page for other in others if other and other.page]
 
     # Before a request goes out.
+
+    @property
+    def has_forecasts(self) -> bool:
+        return self._forecaster.has_started
 
     def knows_scope(self, scope: str) -> bool:
         return self._gains.knows_scope(scope)
@@ -98,6 +104,7 @@ class SiteLearner:
         self.samples.append(sample)
         self._by_url[sample.scope, sample.url] = sample
         self._pairs.neighbours.add(sample)
+        self._forecaster.sent(sample)
         if len(self.samples) > MAX_SAMPLES:
             self._forget(MAX_SAMPLES // 2)
 
@@ -109,6 +116,10 @@ class SiteLearner:
         self._index()
 
     # When it has been answered.
+
+    def left(self, sample: Sample) -> None:
+        """Take a request that is no longer under way, however it has ended."""
+        self._forecaster.left(sample)
 
     def read(self, receiver: str, sample: Sample, page: Page, aliases: Mapping[str, str]) -> Gain:
         """Take a sample's page, and give what that seems to add. Its callback has yet to run."""
@@ -235,7 +246,7 @@ class SiteLearner:
         parent.gain = parent.gain and Gain.NEW
         if not parent.gain or before == (self._forecaster.worth(parent), parent.gain):
             return None
-        self._forecaster.correct(parent, was_nothing=before[1] is Gain.NOTHING)
+        self._forecaster.correct(parent, before[0], was_nothing=before[1] is Gain.NOTHING)
         return parent
 
     def _index(self) -> None:
