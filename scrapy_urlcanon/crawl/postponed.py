@@ -86,7 +86,10 @@ class PostponedRequests:
         return self._take(*self._best(domain)) if domain else None
 
     def take_next(self, under_way: Mapping[str, list[int]]) -> Request | None:
-        """``under_way`` has each domain's levels in flight. A lower one may give better links."""
+        """``under_way`` has each domain's levels in flight. A lower one may give better links.
+
+        Level 1 has the lists that lead to new pages, so it never leaves the downloader idle.
+        """
         while turn := self._next_turn(under_way):
             if request := self._take(*turn):  # Another worker may have been quicker.
                 return request
@@ -99,7 +102,7 @@ class PostponedRequests:
             turn, levels = self._best(domain), under_way.get(domain)
             if not levels:
                 return turn
-            turns.append((len(levels), turn[1] > min(levels), turn))
+            turns.append((len(levels), turn[1] > max(min(levels), 1), turn))
         _, must_wait, next_turn = min(turns, default=(0, True, None), key=lambda one: one[:2])
         return None if must_wait else next_turn
 

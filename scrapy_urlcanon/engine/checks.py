@@ -44,13 +44,13 @@ def _is_tested(evidence: Evidence, visit: Visit, twin: Sample | None) -> bool:
     tested = evidence.tested
     return _length(twin) <= _LONGER * evidence.largest_tested and all(
         name in tested and (value in tested[name] or len(tested[name]) >= _MANY_VALUES)
-        for name, value in _circumstances(evidence.rule, visit.page_url, visit.scope, twin)
+        for name, value in _circumstances(evidence.rule, visit.page_url, visit.receiver, twin)
     )
 
 
-def note_tested(evidence: Evidence, url: str, scope: str, twin: Sample | None) -> None:
+def note_tested(evidence: Evidence, url: str, receiver: str, twin: Sample | None) -> None:
     evidence.largest_tested = max(evidence.largest_tested, _length(twin))
-    for name, value in _circumstances(evidence.rule, url, scope, twin):
+    for name, value in _circumstances(evidence.rule, url, receiver, twin):
         if name in evidence.tested or len(evidence.tested) < _MAX_CIRCUMSTANCES:
             values = evidence.tested.setdefault(name, set())
             if len(values) < _MANY_VALUES:
@@ -61,9 +61,11 @@ def _length(sample: Sample | None) -> int:
     return sample.page.size if sample and sample.page else 0
 
 
-def _circumstances(rule: Rule, url: str, scope: str, twin: Sample | None) -> list[tuple[str, str]]:
+def _circumstances(
+    rule: Rule, url: str, receiver: str, twin: Sample | None
+) -> list[tuple[str, str]]:
     """What might make a rule fail for one URL although it has held for others."""
-    found = [("callback", scope.partition(" ")[0])]
+    found = [("callback", receiver)]
     own_name = rule.rewrite.name if isinstance(rule.rewrite, DropParam) else None
     for one in (url, *([twin.url] if twin else [])):
         head, query, _ = split_key(one)

@@ -124,7 +124,7 @@ class Engine:
         if fetch.twin and fetch.twin.sample and fetch.twin.sample.page:
             likely.insert(0, fetch.twin.sample.page)
         self._finder.add(visit.domain, page, body.data, likely)
-        gain = site.read(visit.receiver, sample, page, aliases)
+        gain = site.read(sample, page, aliases)
         earlier = page.original or site.canonical_page(sample)
         if self._learns:
             self._dead_ends.note_page(visit, sample, gain)

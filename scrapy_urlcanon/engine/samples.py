@@ -38,6 +38,7 @@ class Samples:
             url,
             visit.exact_url,
             loose_form(loose),
+            visit.receiver,
             visit.scope,
             visit.key,
             site.kinds.of(url),

@@ -142,7 +142,7 @@ class Verifier:
         if evidence.source is not Source.FILE:
             evidence.rests_on_items |= judgement.rests_on_items
         if twin.is_check_due:
-            note_tested(evidence, visit.page_url, visit.scope, twin.sample)
+            note_tested(evidence, visit.page_url, visit.receiver, twin.sample)
 
     def _prove(self, domain: str, twin: Twin, sample: Sample, pair: tuple[str, str]) -> None:
         """A page may ignore a session id, and yet pass it on in its links to where it matters."""
@@ -179,8 +179,8 @@ class Verifier:
                 evidence.rests_on_items = tally.rests_on_items
                 for a, b in tally.pages.values():
                     evidence.add_confirming(a.url, b.url)
-                    note_tested(evidence, b.url, b.scope, a)
-                    note_tested(evidence, a.url, a.scope, b)
+                    note_tested(evidence, b.url, b.receiver, a)
+                    note_tested(evidence, a.url, a.receiver, b)
             if objection:
                 a, b = objection
                 self._book.refute(

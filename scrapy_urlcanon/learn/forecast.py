@@ -20,8 +20,12 @@ _DIFFERENT_PAGE = (0.1, 0.25, 0.45, 0.7)
 THIN = range(1, 1 + len(_NEW_CONTENT))
 DUPLICATES = range(THIN.stop, THIN.stop + len(_DIFFERENT_PAGE) + 1)
 
-#: What a page with new text and no item is worth to a spider that gives items.
-_TEXT_ALONE = 0.2
+# Where a callback gives items, the pages that give one go first. These are the worths of the others.
+#: A list is worth more for each new item that it has led to, and gets level 1 at best.
+_EACH_ITEM, _LIST = 0.07, 0.49
+#: A kind of URL that has no record yet waits behind those lists, unless many links have it.
+_UNPROVEN, _WORTH_A_TRY, _LARGE_KIND = 0.28, 0.52, 4
+_TEXT_ALONE = 0.15
 #: Each answer makes the earlier ones of its kind count this much, since a kind can run dry.
 _FADING = 0.9
 
@@ -33,6 +37,8 @@ class _Record:
     answers: float = 0.0
     worth: float = 0.0
     under_way: int = 0
+    #: How many have been asked about.
+    requests: int = 0
 
 
 class Forecaster:
@@ -68,8 +74,13 @@ class Forecaster:
         Requests under way count as half a miss each, so that a few try out a kind for the rest.
         """
         record = self._record(sample)
-        unknown = record.under_way / 2 / (1 + record.answers) ** 2
-        return (record.worth + self._new.chance(features)) / (record.answers + 1 + unknown)
+        record.requests += not sample.number
+        unknown = record.under_way / 2 / (1 + record.answers)
+        chance = self._new.chance(features)
+        if self._gains.gives_items(sample):
+            is_large = record.requests >= _LARGE_KIND and not sample.streak
+            chance = _WORTH_A_TRY if is_large else min(chance, _UNPROVEN)
+        return (record.worth + chance) / (record.answers + 1 + unknown)
 
     def _record(self, sample: Sample) -> _Record:
         key = sample.group
@@ -109,7 +120,9 @@ class Forecaster:
         """From 0 for a thin page to 1."""
         if sample.gain is not Gain.NEW:
             return 0.0
-        return 1.0 if sample.has_led_to_items or not self._gains.has_items else _TEXT_ALONE
+        if sample.has_new_item or not self._gains.gives_items(sample):
+            return 1.0
+        return min(_TEXT_ALONE + _EACH_ITEM * sample.led_to_items, _LIST)
 
     def correct(self, sample: Sample, seemed: float, was_nothing: bool) -> None:
         """Take that a page has led to more than it seemed to be worth."""

@@ -22,10 +22,16 @@ class Gains:
         self._most_words: Recent[str, list[int]] = Recent(100)
         # The scopes that there have been, and each scope with each page that it has been given.
         self._given: Recent[int, bool] = Recent(_REMEMBERED)
-        #: Whether the spider has given items here. It then knows best which pages hold data.
-        self.has_items = False
+        self._give_items: Recent[str, bool] = Recent(100)
 
-    def of_page(self, receiver: str, sample: Sample, page: Page) -> Gain:
+    def note_item(self, sample: Sample) -> None:
+        self._give_items.put(sample.receiver, True)
+
+    def gives_items(self, sample: Sample) -> bool:
+        """Whether its callback has given items here. If not, it is judged by its pages alone."""
+        return bool(self._give_items.get(sample.receiver))
+
+    def of_page(self, sample: Sample, page: Page) -> Gain:
         """What a page seems to add, before its callback has run. Call it once for each page."""
         key = hash((sample.scope, page.first_alike.number))
         was_given = page.look_alike is not None and self._given.get(key)
@@ -33,12 +39,12 @@ class Gains:
         self._given.put(key, True)
         if is_new_scope:
             self._given.put(hash(sample.scope), True)
-        has_own_data = page.has_own_data and not self.has_items
+        has_own_data = page.has_own_data and not self.gives_items(sample)
         if was_given and not has_own_data:
             return Gain.NOTHING
-        most = self._most_words.get(receiver) or [0] * _BEST
+        most = self._most_words.get(sample.receiver) or [0] * _BEST
         if page.new_words > most[0]:
-            self._most_words.put(receiver, sorted([*most[1:], page.new_words]))
+            self._most_words.put(sample.receiver, sorted([*most[1:], page.new_words]))
         is_rich = page.new_words >= min(_ENOUGH_WORDS, _SHARE * most[0])
         return Gain.NEW if is_rich or is_new_scope or has_own_data else Gain.THIN
 

@@ -29,6 +29,8 @@ class Sample:
     exact_url: str
     #: Equal for URLs that differ only by guesses.
     loose_url: str
+    #: Names its callback.
+    receiver: str
     #: What else must be equal for two requests to be one. See ``Visit.scope``.
     scope: str
     #: See ``Visit.key``.
@@ -57,8 +59,9 @@ class Sample:
     items_have_text: bool = False
     #: None while it is under way.
     gain: Gain | None = None
-    #: Whether its callback, or that of one of its links, has given a new item.
-    has_led_to_items: bool = False
+    #: Whether its callback has given a new item, and how many of its links' callbacks have.
+    has_new_item: bool = False
+    led_to_items: int = 0
     #: Equal for the samples of one page and of its near-duplicates.
     content: int = 0
     #: How many of its page's links have given that same page again.
@@ -70,7 +73,7 @@ class Sample:
     @property
     def group(self) -> str:
         """Equal for requests of one kind that are about as far from new content."""
-        return f"{self.streak.bit_length()} {self.kind}"
+        return f"{self.receiver} {self.streak.bit_length()} {self.kind}"
 
     @property
     def pattern(self) -> str:

@@ -121,11 +121,11 @@ class SiteLearner:
         """Take a request that is no longer under way, however it has ended."""
         self._forecaster.left(sample)
 
-    def read(self, receiver: str, sample: Sample, page: Page, aliases: Mapping[str, str]) -> Gain:
+    def read(self, sample: Sample, page: Page, aliases: Mapping[str, str]) -> Gain:
         """Take a sample's page, and give what that seems to add. Its callback has yet to run."""
         sample.page, sample.aliases, sample.content = page, aliases, page.first.digest
         self._by_referer[page.url.partition("#")[0]] = sample
-        return self._gains.of_page(receiver, sample, page)
+        return self._gains.of_page(sample, page)
 
     def canonical_page(self, sample: Sample) -> Page | None:
         """The page that a sample names as its canonical, if the sample is a near-duplicate of it."""
@@ -143,8 +143,9 @@ class SiteLearner:
         if twin:
             sample.content = twin.content
             gain = gain if items.new else Gain.NOTHING
-        sample.has_led_to_items |= bool(items.new) and gain is Gain.NEW
-        self._gains.has_items |= sample.has_led_to_items
+        if items.new and gain is Gain.NEW:
+            sample.has_new_item = True
+            self._gains.note_item(sample)
         findings = self._settle(sample, gain, twin)
         if parent and parent.gain and sample.page and parent.scope == sample.scope:
             findings += self._count_link(parent, sample)
@@ -242,7 +243,7 @@ class SiteLearner:
         if not parent.page or parent.page.original or parent.content != parent.page.digest:
             return None  # A duplicate has only been the first to show links that its twin has too.
         before = self._forecaster.worth(parent), parent.gain
-        parent.has_led_to_items |= child.has_led_to_items
+        parent.led_to_items += child.has_new_item
         parent.gain = parent.gain and Gain.NEW
         if not parent.gain or before == (self._forecaster.worth(parent), parent.gain):
             return None
