@@ -9,6 +9,9 @@ from urllib.parse import urljoin
 from ..url.parts import split_key
 from .page import Body, Page
 
+#: The relations by which a page names another URL for itself, beside "shortlink".
+CANONICAL, OWN_LANGUAGE = "canonical", "own language"
+
 _HEAD = 64 * 1024
 _LINK = re.compile(rb"<(?:link|LINK)\s[^<>]{0,2000}>")
 _RELATION = re.compile(rb"""(?i)[\s;]rel\s*=\s*["']?(shortlink|canonical)\b""")
@@ -41,17 +44,22 @@ def _resolved(base: str, href: bytes) -> str:
     return ""
 
 
+def language_folder(url: str) -> re.Match[str] | None:
+    """The first folder of a URL that may name a language, such as "de" or "pt-br"."""
+    return _LANGUAGE_FOLDER.search(url.partition("?")[0])
+
+
 def in_own_language(page: Page, body: Body) -> str:
     """``/en/faq`` for a page at ``/de/faq`` that says that it is in English, and links there.
 
     A site does so where it has no translation. It is "" for any other page.
     """
-    head = split_key(page.page_url)[0]
-    folder = _LANGUAGE_FOLDER.search(head)
+    url = page.page_url
+    folder = body.kind == "html" and language_folder(url)
     language = folder and _LANGUAGE.search(body.data, 0, _HEAD)
     if not folder or not language or language[1][:2].decode().lower() == folder[0][:2]:
         return ""
-    url = head[: folder.start()] + language[1].decode().lower() + page.page_url[folder.end() :]
+    url = url[: folder.start()] + language[1].decode().lower() + url[folder.end() :]
     return url if links_to_variant(page, url) else ""
 
 

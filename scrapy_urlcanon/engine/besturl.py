@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from ..content.aliases import in_own_language
+from ..content.aliases import CANONICAL, OWN_LANGUAGE
 from ..content.compare import Comparer, Result
 from ..content.duplicates import RECENT_PAGES
 from ..content.near import Variants
-from ..content.page import Body
 from ..learn.sample import Sample
 from ..rules.book import RuleBook
 from ..store.flags import digest
@@ -31,21 +30,19 @@ class BestUrls:
         #: The domains and patterns of the pages that have named another page as their canonical.
         self._doubted: Recent[tuple[str, str], bool] = Recent(2000)
 
-    def choose(self, visit: Visit, sample: Sample, body: Body, sure_url: str) -> str:
+    def choose(self, visit: Visit, sample: Sample, sure_url: str) -> str:
         """``sure_url`` is the visit's URL less trackers and session ids, with no guess applied."""
         assert sample.page
         # Two forms that are posted to one URL give two pages.
         ending = f"#{digest(visit.method).hex()[:12]}" if visit.method else ""
-        for url in dict.fromkeys(
-            (*self._other_urls(visit, sample, body), sure_url, visit.exact_url)
-        ):
+        for url in dict.fromkeys((*self._other_urls(visit, sample), sure_url, visit.exact_url)):
             if self._take(url + ending, visit, sample, is_own=url in (sure_url, visit.exact_url)):
                 return url + ending
         return f"{visit.exact_url}#{sample.page.digest:x}"[: len(visit.exact_url) + 13]
 
-    def _other_urls(self, visit: Visit, sample: Sample, body: Body) -> list[str]:
+    def _other_urls(self, visit: Visit, sample: Sample) -> list[str]:
         assert sample.page
-        canonical = sample.aliases.get("canonical", "")
+        canonical = sample.aliases.get(CANONICAL, "")
         urls = [canonical] if canonical and self._is_credible(canonical, visit, sample) else []
         if self._book.has_rules(visit.domain):
             reduced, rules = self._book.reduce(sample.url)
@@ -53,7 +50,7 @@ class BestUrls:
             holder = self._holders.get(original)
             urls += [original] if holder and original != reduced else []
             urls += [reduced] if rules else []
-        if body.kind == "html" and (translated := in_own_language(sample.page, body)):
+        if translated := sample.aliases.get(OWN_LANGUAGE):
             urls.append(translated)
         return urls
 
@@ -100,10 +97,10 @@ class BestUrls:
             return False
         if self._comparer.compare(a, b).result is not Result.DIFFERENT:
             return True
-        if holder.aliases.get("canonical") == sample.url:
+        if holder.aliases.get(CANONICAL) == sample.url:
             return Variants(self._comparer, b, a).variant_adds_nothing()
         variants = Variants(self._comparer, a, b)
-        if sample.aliases.get("canonical") == holder.url:
+        if sample.aliases.get(CANONICAL) == holder.url:
             return variants.variant_adds_nothing()
         (ours, rules), (theirs, more) = map(self._book.reduce, (holder.url, sample.url))
         by_items = ours == theirs and any(one.rests_on_items for one in (*rules, *more))

@@ -98,7 +98,9 @@ class DeadEnds:
 
     def note_page(self, visit: Visit, sample: Sample, gain: Gain) -> None:
         """Note what a page adds, for its links. It may be corrected once more is known."""
-        if gain is not Gain.NEW:
+        earlier = sample.page and sample.page.look_alike
+        # A start URL is often fetched again, and then has no links of its own.
+        if gain is not Gain.NEW and not (earlier and earlier.url == visit.url):
             self._stretches(visit.domain)
             pages, copies = (min(count + 1, _LONGEST_STREAK) for count in self.streak(visit))
             copies *= _is_copy(sample, gain)

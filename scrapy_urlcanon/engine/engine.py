@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ..content.aliases import CANONICAL
 from ..content.compare import Comparer, Result
 from ..content.differences import Place
 from ..content.duplicates import DuplicateFinder
@@ -119,8 +120,8 @@ class Engine:
         page.page_url = sample.url
         has_listed = visit.exact_url != visit.page_url
         page.spelling = visit.scope, visit.exact_url if has_listed else visit.normalized_url
-        aliases, canonical = self._samples.aliases(visit, body)
-        likely = site.likely_twins(sample, aliases.get("canonical"))
+        aliases, canonical = self._samples.aliases(visit, page, body)
+        likely = site.likely_twins(sample, aliases.get(CANONICAL))
         if fetch.twin and fetch.twin.sample and fetch.twin.sample.page:
             likely.insert(0, fetch.twin.sample.page)
         self._finder.add(visit.domain, page, body.data, likely)
@@ -128,7 +129,7 @@ class Engine:
         earlier = page.original or site.canonical_page(sample)
         if self._learns:
             self._dead_ends.note_page(visit, sample, gain)
-        best_url = self._best_urls.choose(visit, sample, body, sure_url)
+        best_url = self._best_urls.choose(visit, sample, sure_url)
         self._settle(visit, sample)
         return Reading(gain, best_url, canonical, earlier.url if earlier else "")
 

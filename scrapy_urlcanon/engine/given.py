@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..content.aliases import CANONICAL
 from ..content.compare import Comparer
 from ..content.items import Item, Items, item_of
 from ..content.near import Variants
@@ -48,8 +49,8 @@ class GivenItems:
             return False
         if page.original:
             return True
-        ours = {sample.url, sample.aliases.get("canonical", sample.url)}
-        is_declared = giver.url in ours or giver.aliases.get("canonical") in ours
+        ours = {sample.url, sample.aliases.get(CANONICAL, sample.url)}
+        is_declared = giver.url in ours or giver.aliases.get(CANONICAL) in ours
         heading = self._comparer.heading
         if not is_declared and (heading(earlier) != heading(page) or page.new_words >= PLAINLY_NEW):
             return False

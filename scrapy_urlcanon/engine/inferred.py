@@ -1,6 +1,6 @@
 """InferredRules: finds a request's twin by the guesses, learned rules and file rules in force."""
 
-from ..content.aliases import links_to_variant
+from ..content.aliases import OWN_LANGUAGE, links_to_variant
 from ..learn.pairs import self_link_rule
 from ..learn.sample import Sample
 from ..learn.site import SiteLearner
@@ -36,6 +36,9 @@ class InferredRules:
         alias = sample.aliases.get(SHORTLINK.name)
         if alias and (evidence := self._book.in_force(Rule(address_of(alias), SHORTLINK))):
             notes.append((self._book.reduce(alias)[0], self._book.number(evidence)))
+        original, rules = self._book.original_of(sample.url)
+        if rules and original == sample.aliases.get(OWN_LANGUAGE):  # It stands in for that page.
+            notes.append((self._book.reduce(original)[0], self._book.number(rules[0])))
         for url, number in notes:
             key = self._key(domain, sample.scope, url)
             if not self._pages.sample(key):
@@ -87,17 +90,22 @@ class InferredRules:
 
     def _by_original(self, visit: Visit) -> Twin | None:
         """By the "unless_linked" rules."""
-        url, rules = self._book.original_of(visit.page_url)
-        key = digest(visit.scope + url)
-        twin = self._pages.sample(key) if rules and self._pages.noted(key, visit.depth) else None
+        twin, rules = self._original(visit)
         if twin and twin.page and twin.page.has_body:
             return None if links_to_variant(twin.page, visit.page_url) else Twin(tuple(rules), twin)
         return None
 
     def lacks_original(self, visit: Visit) -> bool:
         """Whether the page that would tell if this one is a copy has yet to be fetched."""
+        twin, rules = self._original(visit)
+        return bool(rules) and not twin
+
+    def _original(self, visit: Visit) -> tuple[Sample | None, list[Evidence]]:
         url, rules = self._book.original_of(visit.page_url)
-        return bool(rules) and not self._pages.sample(digest(visit.scope + url))
+        if not rules:
+            return None, rules
+        key = self._key(visit.domain, visit.scope, self._book.reduce(url)[0])
+        return self._pages.sample(key) if self._pages.noted(key, visit.depth) else None, rules
 
     def _by_linking_page(self, sample: Sample, site: SiteLearner) -> Twin | None:
         parent = site.parent(sample)

@@ -88,7 +88,7 @@ class Planner:
         if ending:
             return ending
         is_early = has_rules and self._inferred.lacks_original(visit)
-        if is_early and (plan := _postpone(fetch, DUPLICATES[0], "its original isn't fetched yet")):
+        if is_early and (plan := _postpone(fetch, LAST_LEVEL, "its original isn't fetched yet")):
             return plan
         if shared and self._store.is_claimed(shared):
             return Wait(shared)

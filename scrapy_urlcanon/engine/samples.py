@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from ..content.aliases import declared_aliases
-from ..content.page import Body
+from ..content.aliases import CANONICAL, OWN_LANGUAGE, declared_aliases, in_own_language
+from ..content.page import Body, Page
 from ..learn.changes import loose_form
 from ..learn.sample import Sample
 from ..learn.site import SiteLearner
@@ -47,7 +47,7 @@ class Samples:
             visit.depth,
         )
 
-    def aliases(self, visit: Visit, body: Body) -> tuple[dict[str, str], str]:
+    def aliases(self, visit: Visit, page: Page, body: Body) -> tuple[dict[str, str], str]:
         """The other URLs that a page names for itself, and its canonical URL as it declares it."""
         declared, aliases = declared_aliases(visit.url, body), {}
         for relation, url in declared.items():
@@ -56,9 +56,11 @@ class Samples:
                     continue
                 if (alias := self._normalizer.crawl_keys(url)[1]) != visit.page_url:
                     aliases[relation] = alias
-        if "canonical" in aliases:  # Its short link is that other page's, too.
+        if CANONICAL in aliases:  # Its short link is that other page's, too.
             aliases.pop(SHORTLINK.name, None)
-        return aliases, declared.get("canonical", "")
+        if translated := in_own_language(page, body):
+            aliases[OWN_LANGUAGE] = translated
+        return aliases, declared.get(CANONICAL, "")
 
     def allows(self, rule: Rule, url: str) -> bool:
         """Whether the settings permit the learner to use a rule on a URL."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..content.aliases import CANONICAL
 from ..content.compare import Comparer, Result
 from ..content.near import Variants
 from ..content.noiselearner import NoiseLearner
@@ -44,7 +45,7 @@ class Judge:
             return Judgement(Result.DIFFERENT, "the items")
         if a.page.first is b.page.first:
             return SAME
-        is_declared = a.url == b.aliases.get("canonical") or b.url == a.aliases.get("canonical")
+        is_declared = a.url == b.aliases.get(CANONICAL) or b.url == a.aliases.get(CANONICAL)
         if not is_declared and self._comparer.heading(a.page) != self._comparer.heading(b.page):
             return Judgement(Result.DIFFERENT, "the title or the first heading")
         return None
@@ -73,7 +74,7 @@ class Judge:
         assert sample.page and variant.page
         is_close = sample.page.has_body and variant.page.has_body
         is_close &= min(sample.page.new_words, variant.page.new_words) < PLAINLY_NEW
-        if variant.aliases.get("canonical") != sample.url or not is_close:
+        if variant.aliases.get(CANONICAL) != sample.url or not is_close:
             return False
         variants = Variants(self._comparer, sample.page, variant.page)
         return variants.variant_adds_nothing() and self._lead_nowhere_new(
@@ -81,11 +82,11 @@ class Judge:
         )
 
     def _differ_little(self, a: Sample, b: Sample) -> bool:
-        if b.url == a.aliases.get("canonical"):
+        if b.url == a.aliases.get(CANONICAL):
             a, b = b, a
         assert a.page and b.page
         variants = Variants(self._comparer, a.page, b.page)
-        of_both = b.aliases.get("canonical") != a.url
+        of_both = b.aliases.get(CANONICAL) != a.url
         return variants.differ_little() and self._lead_nowhere_new(variants.own_links(of_both), b)
 
     def _lead_nowhere_new(self, links: set[str] | None, like: Sample) -> bool:

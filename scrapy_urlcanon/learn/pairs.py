@@ -18,6 +18,7 @@ from ..url.rule import Rule
 from ..url.sites import address_of
 from .changes import UNRELATED, Candidate, Change, Label, changes_between, unless_linked
 from .judge import Judge, Judgement
+from .languages import Languages
 from .neighbours import Neighbours
 from .sample import Sample
 from .shapes import scopes_of
@@ -46,10 +47,15 @@ class PairCounter:
     """
 
     def __init__(
-        self, comparer: Comparer, judge: Judge, allows: Callable[[Rule, str], bool]
+        self,
+        comparer: Comparer,
+        judge: Judge,
+        languages: Languages,
+        allows: Callable[[Rule, str], bool],
     ) -> None:
         self._comparer = comparer
         self._judge = judge
+        self._languages = languages
         self._allows = allows
         self._proposed: dict[Label, set[Rule]] = {}
         self.neighbours = Neighbours()
@@ -67,7 +73,7 @@ class PairCounter:
                 rule = Rule(address_of(other.url), SHORTLINK)
                 return [Change((("declared",),), (Candidate(rule),))]
         if len(changes) == 1 and changes[0].is_between_mirrors:
-            return [_with_links(changes[0], a, b)]
+            return [self._languages.toward_original(_with_links(changes[0], a, b))]
         return changes or [UNRELATED]
 
     def chance_alike(self, changes: list[Change]) -> float:

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
+from ..content.aliases import CANONICAL
 from ..content.compare import Comparer, Result
 from ..content.items import Items
 from ..content.page import Page
 from ..url.rule import Rule
-from .forecast import Forecaster
+from .forecast import THIN, Forecaster
 from .gains import Gains, with_items
 from .judge import Judge
 from .kinds import Kinds
+from .languages import Languages
 from .pairs import TRUSTED, Finding, PairCounter
 from .sample import Gain, Sample
 
@@ -45,7 +47,8 @@ class SiteLearner:
     ) -> None:
         self._judge = judge
         self._is_on = is_on
-        self._pairs = PairCounter(comparer, judge, allows)
+        self._languages = Languages()
+        self._pairs = PairCounter(comparer, judge, self._languages, allows)
         self._gains = Gains()
         self.kinds = Kinds()
         self._forecaster = Forecaster(self._gains)
@@ -92,7 +95,10 @@ class SiteLearner:
                 sample.twin_label = " ".join([str(change.labels[0]) for change in changes])
         if self._has_self_links and (parent := self.parent(sample)) and parent.links_to_itself:
             twins += 1 + parent.links_to_itself
-        return self._forecaster.level(sample, twins)
+        # An original goes before its translations, since it tells which of them are copies.
+        original = self._is_on and self._languages.original_of(sample.url)
+        is_early = bool(original) and not self.find(sample.scope, original or "")
+        return max(self._forecaster.level(sample, twins), THIN[1] * is_early)
 
     def level_of_its_like(self, sample: Sample) -> int:
         """The level that a request like one that has ended would get now."""
@@ -129,7 +135,7 @@ class SiteLearner:
 
     def canonical_page(self, sample: Sample) -> Page | None:
         """The page that a sample names as its canonical, if the sample is a near-duplicate of it."""
-        other = sample.aliases and self.find(sample.scope, sample.aliases.get("canonical", ""))
+        other = sample.aliases and self.find(sample.scope, sample.aliases.get(CANONICAL, ""))
         if other and other.page and self._judge.is_variant(other, sample):
             return other.page
         return None
@@ -170,7 +176,7 @@ class SiteLearner:
         first = sample.page.original or sample.page.look_alike
         if not (first or giver or sample.aliases):
             return None
-        urls = (first and first.page_url), sample.aliases.get("canonical")
+        urls = (first and first.page_url), sample.aliases.get(CANONICAL)
         for other in dict.fromkeys([*(self.find(sample.scope, url or "") for url in urls), giver]):
             is_ready = other and other.page and other.gain and other.scope == sample.scope
             if other and is_ready and self._judge.judge(other, sample).result is Result.SAME:
@@ -189,6 +195,7 @@ class SiteLearner:
         sample.gain = gain
         if sample.aliases:
             self._pairs.neighbours.add_aliases(sample)
+        self._languages.note(sample)
         findings = self._pair_up(sample, twin) if sample.page else []
         if self._is_on:
             self._forecaster.take(sample, self._latest())
