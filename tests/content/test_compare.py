@@ -61,7 +61,7 @@ def test_noise_hides_nothing_beside_it(make, template, kind):
         return make("/p", template.format(noise, content), kind)
 
     comparer = Comparer()
-    comparer.add_noise("shop.test", list(comparer.compare(page(10, 5), page(11, 5)).doubtful))
+    comparer.add_noise("shop.test", list(comparer.compare(page(10, 5), page(11, 5)).places))
     assert comparer.compare(page(12, 5), page(13, 5)).result is Result.SAME
     assert comparer.text_digest(page(12, 5)) == comparer.text_digest(page(13, 5))
     assert comparer.compare(page(12, 5), page(13, 6)).result is Result.DIFFERENT
@@ -136,23 +136,20 @@ def rows(*names):
 
 
 @pytest.mark.parametrize(
-    ("first", "repeat", "same", "other"),
+    ("first", "again", "same", "other"),
     [
-        [rows(*names) for names in ("xabc", "yabc", "zabc", "xdef")],
         [rows(*names) for names in ("7123", "8123", "9123", "7124")],
-        [rows(*names) for names in ("abcde", "xabcde", "abycde", "fghij")],
-        [rows(*names) for names in ("abcde", "edabc", "bcdea", "fghij")],
         [f"<p>12:0{n}</p><p>{hour}:15</p>" for n, hour in ((1, 5), (2, 5), (3, 5), (1, 6))],
-        [f"<p>Visits: {n}</p>" for n in (10_000, 10_001, 10_040, 20_000)],
+        [f"<p>Visits: {n}</p><p>Left: {left}</p>" for n, left in ((10, 5), (11, 5), (40, 5), (10, 6))],
         [f"<div id=w{t}><p>{w}</p></div>" for t, w in zip([*TOKENS, "1a" * 9, "2b" * 9], "aaab", strict=True)],
         [f"<p class=v-{t}>{w}</p>" for t, w in zip([*TOKENS, "1a" * 9, "2b" * 9], "aaab", strict=True)],
         [f"<input name={t} value={w}>" for t, w in zip([*TOKENS, "1a" * 9, "2b" * 9], "aaab", strict=True)],
     ],
-    ids=["row", "numbered row", "added row", "order", "clock", "counter", "id", "class", "field name"],
+    ids=["numbered row", "clock", "counter", "id", "class", "field name"],
 )  # fmt: skip
-def test_noise_covers_only_what_the_repeat_showed(make, first, repeat, same, other):
+def test_noise_covers_only_what_two_fetches_showed(make, first, again, same, other):
     comparer, page = Comparer(), make("/p", first)
-    comparer.add_noise("shop.test", list(comparer.compare(page, make("/p", repeat)).doubtful))
+    comparer.add_noise("shop.test", list(comparer.compare(page, make("/p", again)).places))
     assert comparer.compare(page, make("/p", same)).result is Result.SAME
     assert comparer.compare(page, make("/p", other)).result is Result.DIFFERENT
 

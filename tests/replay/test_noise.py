@@ -98,6 +98,7 @@ def test_a_filtered_list_of_fetched_pages_is_no_history(urllearn):
     ],
 )
 def test_what_changes_in_a_url_that_is_stored_twice(urllearn, tmp_path, value, later, figures):
+    pytest.importorskip("warcio")
     first, again = (shop(lambda *at: f"<p>Served {value(*at, n)}</p>") for n in (1, 2))  # noqa: B023
     records = [*warc_records(first), *warc_records(again[:10], START + later)]
     assert urllearn(write_warc(tmp_path / "a.warc", records)).figures == figures

@@ -1,0 +1,102 @@
+from datetime import UTC, datetime, timedelta, timezone
+from types import SimpleNamespace
+
+import pytest
+
+from scrapy_urlcanon.content import items as items_module
+from scrapy_urlcanon.content.items import Items, item_of, template_of
+
+A, B = "http://shop.test/p", "http://shop.test/p?v=2"
+NOW = datetime(2030, 3, 17, 17, 46, 40, tzinfo=UTC)
+EARLIER, LONG_AGO = NOW - timedelta(seconds=2), NOW - timedelta(seconds=100)
+INDIA = timezone(timedelta(hours=5, minutes=30))
+
+
+@pytest.fixture(autouse=True)
+def _clock(monkeypatch):
+    clock = SimpleNamespace(time=NOW.timestamp, gmtime=items_module.time.gmtime)
+    monkeypatch.setattr(items_module, "time", clock)
+
+
+def are_equal(ours, theirs):
+    return item_of({"x": ours}, [A]).digest == item_of({"x": theirs}, [B]).digest
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "expected"),
+    [
+        ("Lamp", "Lamp", True),
+        ("Lamp", "lamp", False),
+        (5, "5", False),
+        (A, B, True),
+        ([A], [B], True),
+        ({"source": {"url": A}}, {"source": {"url": B}}, True),
+        (A + "/photo", B + "/photo", False),
+        (B, A, False),
+        ([A] * 9, [B] * 9, False),
+        ([1, 2], [2, 1], False),
+        ({"a": 1}, {"b": 1}, False),
+        (["ab" * 3] * 2, ["".join(["ab"] * 3) for _ in range(2)], True),
+    ],
+)
+def test_which_items_are_equal(ours, theirs, expected):
+    assert are_equal(ours, theirs) == expected
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        lambda time: time,
+        datetime.isoformat,
+        datetime.timestamp,
+        lambda time: int(1000 * time.timestamp()),
+        lambda time: f"{time.astimezone(INDIA):%d %b %Y %H:%M:%S}",
+    ],
+)
+def test_only_the_time_of_the_crawl_is_left_out(shown):
+    assert are_equal(shown(NOW), shown(EARLIER))
+    assert not are_equal(shown(NOW), shown(LONG_AGO))
+
+
+@pytest.mark.parametrize(
+    "form", ["%H:%M:%S", "2029-03-17 %H:%M:%S", "%Y %H:%M:%S" + " and more" * 5]
+)
+def test_a_time_with_no_year_another_year_or_much_text_is_data(form):
+    assert not are_equal(NOW.strftime(form), EARLIER.strftime(form))
+
+
+def test_an_item_that_cannot_be_pickled_is_like_no_other():
+    value = (n for n in range(3))
+    assert not are_equal(value, value)
+
+
+@pytest.mark.parametrize(
+    ("fields", "has_text", "had_url"),
+    [
+        ({"name": "A brass lamp"}, True, False),
+        ({"name": "A brass lamp", "url": A}, True, True),
+        ({"url": A, "status": 200}, False, True),
+        ({"ok": "yes", "at": NOW.isoformat()}, False, False),
+    ],
+)
+def test_what_an_item_holds(fields, has_text, had_url):
+    assert item_of(fields, [A])[1:] == (has_text, had_url)
+
+
+def template(month, new=1, **fields):
+    url = f"http://shop.test/calendar?month={month}"
+    fields = {"url": url, "title": f"Events in {month}"} | fields
+    return template_of(Items(new=new, first_new=fields), url)
+
+
+def test_items_that_only_repeat_their_urls_have_one_template():
+    assert template("2031-04") == template("2032-05") != 0
+    assert template("2031-04") != template("2031-05", title="A concert in 2031-05")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"new": 0}, {"new": 2}, {"title": "A concert"}, {"events": ["A"]}, {"text": "word " * 100}],
+)
+def test_other_items_have_none(fields):
+    assert template("2031-04", **fields) == 0
