@@ -9,6 +9,14 @@ from ..harness import ADDON, APPLY, IN_ORDER, OFFLINE, Follower, crawl, page
 WORDS = "<p>Made of solid oak, with brass fittings and a finish that lasts in any weather.</p>"
 
 
+class Items(Follower):
+    """Also gives each page's heading as an item."""
+
+    def parse(self, response):
+        yield {"name": response.css("h1::text").get()}
+        yield from super().parse(response)
+
+
 def shop(links, render):
     """A site whose home page has ``links``. ``render`` takes a path and parameters."""
 

@@ -53,7 +53,7 @@ def test_noise_in_a_list_hides_none_of_its_pages(noise, name, settings):
 
 @pytest.mark.parametrize("link", ["/next?step={}", "/next/{}/", "/next?_=170000000{:04}"])
 @pytest.mark.parametrize("start", [None, "/next"])
-def test_no_repeat_uses_up_a_step_of_a_cursor_that_the_server_keeps(link, start):
+def test_no_step_is_lost_of_a_cursor_that_the_server_keeps(link, start):
     steps, pages = count(), count(1)
 
     def render(path, params):
@@ -64,4 +64,4 @@ def test_no_repeat_uses_up_a_step_of_a_cursor_that_the_server_keeps(link, start)
     result = run(shop([start or link.format(0)], render))
     texts = " ".join(response.text for response in result.spider.responses)
     assert len(re.findall(r"record-\d+", texts)) == 40
-    assert result["repeats"] == 0
+    assert result.requests == 1 + 40

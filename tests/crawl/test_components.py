@@ -18,7 +18,8 @@ SPELLINGS = ["/p?id=1", "/p?id=1&utm_source=a", "/p?PHPSESSID=x&id=1", "/p?id=1#
 
 @pytest.fixture
 def site(serve):
-    return serve({"/": page("home", *SPELLINGS, "/%7eann.html"), "*": page("p")})
+    home, ann = page("home", *SPELLINGS, "/%7eann.html"), page("ann")
+    return serve({"/": home, "/%7eann.html": ann, "/~ann.html": ann, "*": page("p")})
 
 
 class Connected(Follower):
@@ -55,7 +56,7 @@ def test_stats_and_table(site, setup, caplog):
         "urls": 7, "valid": 6, "invalid": 1, "invalid/escape-case": 1, "invalid/unreserved": 1,
         "distinct/source": 6, "distinct/canonical": 3, "distinct/normalized": 3,
         "unique/source": 5, "unique/canonical": 2,
-        "filtered": 4, "saved": 2, "saved/tracking": 1, "saved/session-ids": 1, "duplicates": 1,
+        "filtered": 4, "saved": 2, "saved/tracking": 1, "saved/session-ids": 1, "new": 3,
     }  # fmt: skip
     assert result.stats["dupefilter/filtered"] == 4
     assert crawl(site).requests - result.requests == 2
@@ -278,7 +279,7 @@ def test_the_traps_beside_other_components(serve, settings):
         ],
     )
     result = crawl(site, ADDON, traps.SETTINGS, settings)
-    assert {name: result.pages[name] for name in due} == dict.fromkeys(due, 1)
+    assert traps.miscounted(due, result.pages) == {}
     assert result["saved/tracking"] >= 5
 
 
@@ -347,7 +348,7 @@ def test_the_files_pipeline_and_the_spider_each_get_their_download(site, tmp_pat
     }
     result = crawl(site, ADDON, pipeline, spider=Saver)
     assert len(list(tmp_path.glob("full/*"))) == 2
-    assert result.pages["p"] == 2
+    assert result.pages["p"] == 1
 
 
 @pytest.mark.parametrize("extension", ["html", "csv", "jsonl", "txt"])

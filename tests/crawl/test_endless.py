@@ -11,7 +11,7 @@ import pytest
 from ..harness import page
 from .shop import WORDS, run, shop
 
-LIMIT = {"CLOSESPIDER_PAGECOUNT": 400}
+LIMIT = {"CLOSESPIDER_PAGECOUNT": 1500}
 TOKENS = {
     "short": lambda rng: rng.randbytes(3).hex(),
     "letters": lambda rng: "".join(rng.choices(string.ascii_lowercase, k=16)),

@@ -1,6 +1,7 @@
 """Built-in guesses postpone by default, and skip only under "apply" or "trust"."""
 
 import logging
+import uuid
 
 import pytest
 
@@ -23,12 +24,13 @@ def folders(count, twin="index.html", differs=lambda n: False):
 
 
 @pytest.mark.parametrize("setup", [ADDON, DUPEFILTER], ids=["addon", "dupefilter"])
-def test_by_default_a_guess_is_fetched_last_and_reaches_no_callback_twice(serve, setup, caplog):
+def test_by_default_a_guess_is_fetched_last_and_marked_as_a_duplicate(serve, setup, caplog):
     caplog.set_level(logging.INFO)
     site = serve(folders(40))
     result = crawl(site, setup, IN_ORDER)
     assert (result.requests, result["saved"], result["postponed"]) == (81, 0, 40)
-    assert result.pages == dict.fromkeys(result.pages, 1) and len(result.pages) == 41
+    assert result.pages == {"home": 1} | {f"d{n}": 2 for n in range(40)}
+    assert sum("urlcanon_duplicate_of" in r.meta for r in result.spider.responses) == 40
     assert sum("index" in hit for hit in site.hits[:43]) <= 3
     assert (result["skippable"] >= 25, result["skippable/new"]) == (True, 0)
     assert f'"apply" would have skipped {result["skippable"]} requests' in caplog.text
@@ -47,7 +49,7 @@ def test_a_confirmed_guess_saves_requests(serve, setup, caplog):
     caplog.set_level(logging.INFO)
     site = serve(folders(60))
     result = crawl(site, setup, APPLY, IN_ORDER)
-    assert result.pages == dict.fromkeys(result.pages, 1) and len(result.pages) == 61
+    assert (len(result.pages), result.pages.total()) == (61, result.requests)
     assert result["saved"] == result["saved/index-file"] == 121 - result.requests >= 40
     assert result[f"sites/{site.address}/index-file:index.html"] == "confirmed"
     assert "index-file:index.html: confirmed" in caplog.text
@@ -64,7 +66,7 @@ def test_a_counter_example_brings_back_what_was_skipped(serve, turns_at):
     site = serve(folders(20, differs=lambda n: n >= turns_at))
     result = crawl(site, ADDON, APPLY, IN_ORDER)
     assert len(result.pages) == 21 + 20 - turns_at
-    assert (result.requests - result["repeats"], result["saved"]) == (41, 0)
+    assert (result.requests, result["saved"]) == (41, 0)
     assert result[f"sites/{site.address}/index-file:index.html"] == "refuted"
 
 
@@ -107,15 +109,16 @@ def test_redirects_confirm_a_guess(serve):
     assert result["saved/trailing-slash"] == 81 - result.requests >= 22
 
 
-def test_a_hidden_token_refutes_no_guess(serve):
+def test_a_security_token_refutes_no_guess(serve):
     def site(request):
         n = request.path.split("/")[1]
-        token = f'<input type="hidden" name="t" value="{id(request):x}a1b2c3d4e5">'
+        token = f'<input type="hidden" name="csrf" value="{uuid.uuid4().hex}">'
         links = [f"/d{k}/{twin}" for k in range(40) for twin in ("", "index.html")]
         return page(n or "home", *links * (not n), extra=token)
 
     result = crawl(serve(site), ADDON, APPLY, IN_ORDER)
-    assert (result.pages.total(), result["confirmed/index-file"]) == (41, 1)
+    assert (len(result.pages), result["confirmed/index-file"]) == (41, 1)
+    assert result["saved"] >= 20
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,14 @@
 import logging
 import random
 import re
+import time
 import uuid
 from itertools import count
 
 import pytest
 
-from ..harness import ADDON, APPLY, IN_ORDER, crawl, page, redirect
-from .shop import WORDS, check_a_carried_value, grid, item, run, shop
+from ..harness import ADDON, APPLY, IN_ORDER, Follower, crawl, page, redirect
+from .shop import WORDS, Items, check_a_carried_value, grid, item, run, shop
 
 
 def noisy_item(path, params, clock=count(10)):  # noqa: B008
@@ -23,21 +24,29 @@ def noisy_item(path, params, clock=count(10)):  # noqa: B008
     return page(f"item {params['id']}", extra=WORDS * 3 + noise)
 
 
+def item_with_clock(path, params):
+    """Its noise explains itself, so it is seen through although the spider gives no items."""
+    noise = f"""<input type="hidden" name="csrf" value="{uuid.uuid4().hex}">
+        <img src="/pixel?{time.time_ns() // 10**6}"><footer>At {time.strftime("%H:%M:%S")}</footer>"""
+    return page(f"item {params['id']}", extra=WORDS * 3 + noise)
+
+
 @pytest.mark.parametrize(
     ("template", "render"),
     [
         ("/item?id={n}&from={v}", item),
         ("/item?id={n}&from={v}", noisy_item),
+        ("/item?id={n}&from={v}", item_with_clock),
         ("/item?from={v};id={n}", item),
         ("/items/{n}/view?from={v}", item),
         ("/item?id={n}&from={v}&also={v}", item),
     ],
 )
 def test_a_parameter_that_changes_nothing(template, render):
-    result = run(shop(grid(template, 100), render), APPLY)
+    spider = Items if render is noisy_item else Follower
+    result = run(shop(grid(template, 100), render), APPLY, spider=spider)
     assert len(result.pages) == 101
-    assert result["saved/learned"] == 401 + result["repeats"] - result.requests >= 170
-    assert result["repeats"] <= 8 * (render is noisy_item)
+    assert result["saved/learned"] == 401 - result.requests >= 170
     assert not result.spider.failures
 
 
@@ -193,7 +202,7 @@ def test_one_small_difference_makes_another_page(difference):
         return page("item", extra=f"{WORDS} {params.get('id')} {extra}")
 
     result = run(shop(grid("/item?id={n}&v={v}", values="123"), render), APPLY)
-    assert (result["saved"], result["repeats"] <= 4) == (0, True)
+    assert result["saved"] == 0
 
 
 def test_a_value_that_equals_leaving_it_out():
@@ -243,7 +252,7 @@ def test_a_parameter_that_starts_to_matter(caplog):
     assert len({response.body for response in result.spider.responses}) == 1 + 300 + 60
     assert result["released"] > 100
     assert "drop v on /item: refuted by text in div.price" in caplog.text
-    assert "/item?id=***&v=a != http://shop.test/item?id=***&v=b" in caplog.text
+    assert re.search(r"/item\?id=(3\d\d)&v=a != http://shop.test/item\?id=\1&v=b", caplog.text)
 
 
 @pytest.mark.parametrize("change", ["new prices", "deleted"])

@@ -18,7 +18,7 @@ from scrapy.spiders import CrawlSpider, Rule
 import scrapy_urlcanon
 
 from ..harness import ADDON, APPLY, OFFLINE, Follower, crawl, page, redirect
-from .shop import WORDS, item, run, shop
+from .shop import WORDS, Items, item, run, shop
 
 
 def md5(n):
@@ -55,7 +55,7 @@ def test_checks_add_at_most_a_tenth(path):
         for v in "abcd"
     ]
     result = run(shop(links, item), {"CONCURRENT_REQUESTS": 16})
-    assert result.pages == dict.fromkeys(result.pages, 1) and len(result.pages) == 201
+    assert (len(result.pages), result.pages.total()) == (201, 201 + result["checks"])
     assert 201 < result.requests <= 220
 
 
@@ -109,16 +109,25 @@ def test_a_session_that_a_harmless_page_passes_on():
     assert len(run(web).pages) == 1 + 1 + 9
 
 
-def test_a_session_check_sees_through_noise():
-    clock = count()
+@pytest.mark.parametrize(
+    ("noise", "spider", "is_seen_through"),
+    [
+        ('<input type="hidden" name="csrf" value="{token}">', Follower, True),
+        ("<p>Visitor number {number}</p>", Items, True),
+        ("<p>Visitor number {number}</p>", Follower, False),
+    ],
+)
+def test_a_session_check_sees_through_noise(noise, spider, is_seen_through):
+    numbers = count()
 
     def web(url):
         links = [f"/p/{n}?PHPSESSID={md5(k)}" for n in range(20) for k in range(4)]
-        noise = f"{WORDS}<p>Visitor number {next(clock)}</p>"
-        return page(url.partition("?")[0], *links * (url[-1] == "/"), extra=noise)
+        extra = WORDS + noise.format(number=(number := next(numbers)), token=md5(number))
+        return page(f"Page {url.partition('?')[0]}", *links * (url[-1] == "/"), extra=extra)
 
-    result = run(web)
-    assert (result.pages.total(), result["checks"], result["repeats"]) == (21, 1, 2)
+    result = run(web, spider=spider)
+    assert (len(result.pages), result["checks"]) == (21, 1)
+    assert result.requests == (22 if is_seen_through else 81)
 
 
 def test_ten_searches_in_ten_cookie_jars(serve):
@@ -226,10 +235,10 @@ def test_a_spelling_never_waits_behind_one_of_lower_priority():
     assert sum("/p/" in name for name in result.pages) == 10
 
 
-def test_the_first_link_is_the_one_fetched_depth_first_too():
+def test_the_best_spelling_is_the_one_fetched_depth_first_too():
     web = shop(["/a?utm_source=x", "/a", "/b", "/b?gclid=1"], item)
     result = crawl(["http://h.test/"], ADDON, OFFLINE, web=web)
-    assert {r.url[13:] for r in result.spider.responses} == {"/", "/a?utm_source=x", "/b"}
+    assert {r.url[13:] for r in result.spider.responses} == {"/", "/a", "/b"}
 
 
 def test_requests_that_are_set_aside_stay_the_objects_they_were(monkeypatch):

@@ -148,9 +148,9 @@ def escapes_pile_up(url):
     ],
 )
 def test_endless_copies_end(web, pages, learn):
-    result = run(web, learn, {"CLOSESPIDER_PAGECOUNT": 400, "CONCURRENT_REQUESTS": 8})
+    result = run(web, learn, {"CLOSESPIDER_PAGECOUNT": 1500, "CONCURRENT_REQUESTS": 8})
     assert (len(result.pages), result.stats["finish_reason"]) == (pages, "finished")
-    assert result.requests <= 150
+    assert result.requests <= (150 if learn else 1100)
 
 
 def test_a_long_run_of_equal_pages_may_lead_to_a_new_one():

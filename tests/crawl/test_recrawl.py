@@ -10,8 +10,8 @@ import scrapy
 
 from scrapy_urlcanon import OptionError
 
-from ..harness import ADDON, DUPEFILTER, OFFLINE, Follower, Worker, crawl, page
-from .shop import WORDS, run, shop
+from ..harness import ADDON, DUPEFILTER, MIDDLEWARE, OFFLINE, Worker, crawl, page
+from .shop import WORDS, Items, run, shop
 from .test_learning import noisy_item
 
 NAMES = ["".join(random.Random(n).choices("bcdfghjklm", k=7)) for n in range(400)]
@@ -25,12 +25,6 @@ def aliases(heading=lambda n: n // 4, extra=lambda n: ""):
         return page(f"p{heading(n)}", extra=WORDS + extra(n))
 
     return shop([f"/{name}" for name in NAMES], render)
-
-
-class Items(Follower):
-    def parse(self, response):
-        yield {"name": response.css("h1::text").get()}
-        yield from super().parse(response)
 
 
 class AsyncItems(Items):
@@ -54,7 +48,7 @@ def test_a_duplicate_names_the_url_that_gave_its_content():
 
 
 @pytest.mark.parametrize("spider", [Items, AsyncItems, ListedItems])
-@pytest.mark.parametrize("setup", [ADDON, DUPEFILTER])
+@pytest.mark.parametrize("setup", [ADDON, MIDDLEWARE])
 def test_a_duplicates_items_are_dropped_and_its_links_followed(spider, setup):
     answers = {"": ["/a/", "/b/"], "a/": ["x"], "b/": ["x"]}
 
@@ -66,6 +60,16 @@ def test_a_duplicates_items_are_dropped_and_its_links_followed(spider, setup):
     result = crawl(["http://h.test/"], setup, OFFLINE, settings, spider=spider, web=web)
     assert (result.pages.total(), result.stats["item_scraped_count"]) == (5, 4)
     assert result["duplicate_items"] == 1
+
+
+def test_the_dupefilter_alone_says_that_it_cannot_drop_items(caplog):
+    settings = {"URLCANON_DEDUPE_ITEMS": True}
+    result = crawl(
+        ["http://h.test/"], DUPEFILTER, OFFLINE, settings, spider=Items, web=aliases(), errors=1
+    )
+    (error,) = [record.getMessage() for record in caplog.records if record.levelname == "ERROR"]
+    assert "URLCANON_DEDUPE_ITEMS" in error
+    assert result.stats["item_scraped_count"] == 401
 
 
 def test_each_callback_keeps_its_items():
@@ -94,7 +98,7 @@ def test_noise_hides_no_duplicate():
 
 
 @pytest.mark.parametrize(
-    ("settings", "items"),
+    ("settings", "different"),
     [
         ({}, 401),
         ({"URLCANON_COMPARE_CSS": "h1, p"}, 101),
@@ -104,10 +108,11 @@ def test_noise_hides_no_duplicate():
         ({"URLCANON_SITES": {"other.test": {"ignore_css": "nav"}}}, 401),
     ],
 )
-def test_the_part_of_a_page_that_counts(settings, items):
+def test_the_part_of_a_page_that_counts(settings, different):
     web = aliases(extra=lambda n: f"<nav>You came by {NAMES[n]}</nav>")
     result = run(web, settings, {"URLCANON_DEDUPE_ITEMS": True}, spider=Items)
-    assert result.stats["item_scraped_count"] == items
+    assert sum("urlcanon_duplicate_of" not in r.meta for r in result.spider.responses) == different
+    assert result.stats["item_scraped_count"] == 101  # The others are near-duplicates at least.
 
 
 @pytest.fixture

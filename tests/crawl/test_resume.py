@@ -38,7 +38,7 @@ def job(tmp_path):
 
 
 @pytest.mark.parametrize("setup", [ADDON, MIDDLEWARE, DUPEFILTER, ADDON | DISK, ADDON | OWN])
-def test_pauses_repeat_nothing(job, setup):
+def test_pauses_fetch_nothing_twice(job, setup):
     *_, last = job.run(setup, PAUSE), job.run(setup, PAUSE), job.run(setup)
     assert job.pages == dict.fromkeys(PAGES, 1)
     assert last["saved"] > 80
@@ -47,7 +47,7 @@ def test_pauses_repeat_nothing(job, setup):
 
 
 @pytest.mark.parametrize("setup", [ADDON, MIDDLEWARE, ADDON | DISK, ADDON | OWN])
-def test_a_kill_repeats_only_what_was_under_way(job, setup):
+def test_after_a_kill_only_what_was_under_way_is_fetched_again(job, setup):
     job.run(setup, PAUSE)
     job.run(setup, OFTEN, die_at=30)
     under_way = int(job.log.rpartition("Under way: ")[2])
@@ -278,16 +278,16 @@ def test_another_queue_class(job):
 
 
 def variants(url, size):
-    return page(url, *(f"/p?n={n}&v={v}" for n in range(12) for v in "ab"))
+    return page(url, *(f"/p?n={n}&v={v}" for n in range(30) for v in "ab"))
 
 
-@pytest.mark.parametrize("stop", [{"CLOSESPIDER_PAGECOUNT": 8}, {}], ids=["paused", "finished"])
+@pytest.mark.parametrize("stop", [{"CLOSESPIDER_PAGECOUNT": 18}, {}], ids=["paused", "finished"])
 def test_changed_rules_bring_back_what_the_old_ones_dropped(job, stop):
     spider = SeedsOnce if stop else SeedsAlways
     first = job.run(ADDON, stop, {"URLCANON_DROP_PARAMS": "v"}, site=variants, spider=spider)
     assert first["saved"]
     job.run(ADDON, site=variants, spider=spider)
-    assert len(job.pages) == 25 and "other URLCANON_* rules" in job.log
+    assert len(job.pages) == 61 and "other URLCANON_* rules" in job.log
 
 
 def test_what_apply_has_skipped_is_fetched_once_it_is_off(job):

@@ -72,7 +72,8 @@ def test_suggest_then_use_then_switch_off(file):
 
     before = file.path.read_text()
     result = run(WEB, file.setting)
-    assert (result.pages.total(), result["saved"] > 65) == (31, True)
+    assert (len(result.pages), result["saved"] > 65) == (31, True)
+    assert result.pages.total() == 31 + result["checks"]
     assert (result["distinct/normalized"], file.path.read_text()) == (31, before)
 
     file.write(rule := rule | {"enabled": False, "note": "mine"})

@@ -23,7 +23,7 @@ def test_an_error_in_a_decision_costs_no_page(serve, monkeypatch):
 
 
 def test_an_error_after_a_failed_download_frees_the_other_spellings(serve, monkeypatch):
-    monkeypatch.setattr(Engine, "on_failure", broken)
+    monkeypatch.setattr(Engine, "_learn_from", broken)
     too_long = page("long", extra="x" * 5000)
     site = serve({"/": page("home", "/a?utm_id=1", "/a"), "/a?utm_id=1": too_long, "/a": page("a")})
     settings = {"DOWNLOAD_MAXSIZE": 2000, "CLOSESPIDER_TIMEOUT": 10}

@@ -192,6 +192,11 @@ def build(site, names):
     return pages
 
 
+def miscounted(due, pages):
+    """The pages that haven't reached a callback once. Many spellings may add one, as a check."""
+    return {name: pages[name] for name in due if pages[name] not in (1, 1 + ("many_" in name))}
+
+
 class ShortTimeout:
     """Only the URLs that never answer time out, so a slow machine changes no result."""
 

@@ -10,25 +10,29 @@ from .test_faults import killed
 
 pytestmark = QUIET_WARNINGS
 SIZE = 40
-PAGES = {"home", *(f"/{kind}{n}" for kind in "pq" for n in range(SIZE))}
+PAGES = {"home", "plain", "more", *(f"/{kind}{n}" for kind in "pq" for n in range(SIZE))}
 STOP = {"CLOSESPIDER_PAGECOUNT": SIZE + 15, "CONCURRENT_REQUESTS": 1}
 
 
 def web(request):
     """Each /p fails under its first spelling, so its second is postponed behind the /q."""
-    if request.path == "/":
-        tracked, plain = ([f"/p{n}{end}" for n in range(SIZE)] for end in ("?utm_id=1", ""))
-        return page("home", *tracked, *plain, *(f"/q{n}" for n in range(SIZE)))
+    lists = {
+        "/": page("home", *(f"/p{n}?utm_id=1" for n in range(SIZE)), "/plain"),
+        "/plain": page("plain", *(f"/p{n}" for n in range(SIZE)), "/more"),
+        "/more": page("more", *(f"/q{n}" for n in range(SIZE))),
+    }
+    if request.path in lists:
+        return lists[request.path]
     return status(404) if "utm" in request.path else page(request.path)
 
 
-class Ranking(Follower):
-    """Gets the same order from every queue class."""
+class BreadthFirst(Follower):
+    """Gets that order from every queue class."""
+
+    custom_settings = {"DEPTH_PRIORITY": 1}
 
     def parse(self, response):
-        requests = [
-            request.replace(priority=-n) for n, request in enumerate(super().parse(response))
-        ]
+        requests = list(super().parse(response))
         is_lifo = self.settings["SCHEDULER_QUEUE_CLASS"] is QUEUES[2]
         return requests[::-1] if is_lifo else requests
 
@@ -43,9 +47,9 @@ def settings(server):
 def test_each_page_comes_once(serve, settings, monkeypatch, queue, then):
     monkeypatch.setattr("scrapy_urlcanon.crawl.redis.queue._RETURNED_AT_ONCE", 7)
     settings["SCHEDULER_QUEUE_CLASS"] = queue
-    first = crawl(serve(web), settings, STOP, spider=Ranking)
+    first = crawl(serve(web), settings, STOP, spider=BreadthFirst)
     assert first["postponed"] > 20 and len(first.pages) < 30
-    pages = first.pages + crawl([], settings, then, spider=Ranking).pages
+    pages = first.pages + crawl([], settings, then, spider=BreadthFirst).pages
     assert (set(pages), pages.total()) == (PAGES, len(PAGES))
 
 
