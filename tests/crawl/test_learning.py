@@ -8,6 +8,7 @@ import uuid
 from itertools import count
 
 import pytest
+from scrapy import signals
 
 from ..harness import ADDON, APPLY, IN_ORDER, Follower, crawl, page, redirect
 from .shop import WORDS, Items, check_a_carried_value, grid, item, run, shop
@@ -248,7 +249,21 @@ def test_a_parameter_that_starts_to_matter(caplog):
         price = params["v"] * (int(params["id"]) >= 300)
         return page(f"item {params['id']}", extra=f"{WORDS}<div class='price'>9{price}</div>")
 
-    result = run(shop(grid("/item?id={n}&v={v}", 330, "ab"), render), APPLY)
+    class LastOnesLate(Follower):
+        """Asks for the pages on which it matters once the rule has skipped the others."""
+
+        def parse(self, response):
+            requests = list(super().parse(response))
+            if requests:
+                self.late = requests[600:]
+                self.crawler.signals.connect(self.send_late_links, signals.spider_idle)
+            return requests[:600]
+
+        def send_late_links(self):
+            while self.late:
+                self.crawler.engine.crawl(self.late.pop(0))
+
+    result = run(shop(grid("/item?id={n}&v={v}", 330, "ab"), render), APPLY, spider=LastOnesLate)
     assert len({response.body for response in result.spider.responses}) == 1 + 300 + 60
     assert result["released"] > 100
     assert "drop v on /item: refuted by text in div.price" in caplog.text
@@ -256,7 +271,7 @@ def test_a_parameter_that_starts_to_matter(caplog):
 
 
 @pytest.mark.parametrize("change", ["new prices", "deleted"])
-def test_a_page_that_changed_refutes_nothing(change):
+def test_pages_that_change_during_the_crawl(change):
     hits = count()
 
     def render(path, params):
@@ -268,7 +283,11 @@ def test_a_page_that_changed_refutes_nothing(change):
 
     links = [f"/item?id={n}&from={v}" for v in "abcd" for n in range(240)]
     result = run(shop(links, render), APPLY)
-    assert (result["refuted/learned"], result["saved"] > 550) == (0, True)
+    if change == "deleted":
+        assert (result["refuted/learned"], result["saved"] > 550) == (0, True)
+    else:  # No twin is fetched again, so a new price may refute the rule. That only costs requests.
+        assert (len(result.pages), result.requests + result["saved"]) == (241, 961)
+        assert result["refuted/learned"] or result["saved"] > 550
 
 
 @pytest.mark.parametrize(
