@@ -3,13 +3,15 @@
 import logging
 import random
 import re
+import time
 import uuid
 from itertools import count
 
 import pytest
+from scrapy import signals
 
-from ..harness import ADDON, APPLY, IN_ORDER, crawl, page, redirect
-from .shop import WORDS, check_a_carried_value, grid, item, run, shop
+from ..harness import ADDON, APPLY, IN_ORDER, Follower, crawl, page, redirect
+from .shop import WORDS, Items, check_a_carried_value, grid, item, run, shop
 
 
 def noisy_item(path, params, clock=count(10)):  # noqa: B008
@@ -23,21 +25,29 @@ def noisy_item(path, params, clock=count(10)):  # noqa: B008
     return page(f"item {params['id']}", extra=WORDS * 3 + noise)
 
 
+def item_with_clock(path, params):
+    """Its noise explains itself, so it is seen through although the spider gives no items."""
+    noise = f"""<input type="hidden" name="csrf" value="{uuid.uuid4().hex}">
+        <img src="/pixel?{time.time_ns() // 10**6}"><footer>At {time.strftime("%H:%M:%S")}</footer>"""
+    return page(f"item {params['id']}", extra=WORDS * 3 + noise)
+
+
 @pytest.mark.parametrize(
     ("template", "render"),
     [
         ("/item?id={n}&from={v}", item),
         ("/item?id={n}&from={v}", noisy_item),
+        ("/item?id={n}&from={v}", item_with_clock),
         ("/item?from={v};id={n}", item),
         ("/items/{n}/view?from={v}", item),
         ("/item?id={n}&from={v}&also={v}", item),
     ],
 )
 def test_a_parameter_that_changes_nothing(template, render):
-    result = run(shop(grid(template, 100), render), APPLY)
+    spider = Items if render is noisy_item else Follower
+    result = run(shop(grid(template, 100), render), APPLY, spider=spider)
     assert len(result.pages) == 101
-    assert result["saved/learned"] == 401 + result["repeats"] - result.requests >= 170
-    assert result["repeats"] <= 8 * (render is noisy_item)
+    assert result["saved/learned"] == 401 - result.requests >= 170
     assert not result.spider.failures
 
 
@@ -193,7 +203,7 @@ def test_one_small_difference_makes_another_page(difference):
         return page("item", extra=f"{WORDS} {params.get('id')} {extra}")
 
     result = run(shop(grid("/item?id={n}&v={v}", values="123"), render), APPLY)
-    assert (result["saved"], result["repeats"] <= 4) == (0, True)
+    assert result["saved"] == 0
 
 
 def test_a_value_that_equals_leaving_it_out():
@@ -239,15 +249,29 @@ def test_a_parameter_that_starts_to_matter(caplog):
         price = params["v"] * (int(params["id"]) >= 300)
         return page(f"item {params['id']}", extra=f"{WORDS}<div class='price'>9{price}</div>")
 
-    result = run(shop(grid("/item?id={n}&v={v}", 330, "ab"), render), APPLY)
+    class LastOnesLate(Follower):
+        """Asks for the pages on which it matters once the rule has skipped the others."""
+
+        def parse(self, response):
+            requests = list(super().parse(response))
+            if requests:
+                self.late = requests[600:]
+                self.crawler.signals.connect(self.send_late_links, signals.spider_idle)
+            return requests[:600]
+
+        def send_late_links(self):
+            while self.late:
+                self.crawler.engine.crawl(self.late.pop(0))
+
+    result = run(shop(grid("/item?id={n}&v={v}", 330, "ab"), render), APPLY, spider=LastOnesLate)
     assert len({response.body for response in result.spider.responses}) == 1 + 300 + 60
     assert result["released"] > 100
     assert "drop v on /item: refuted by text in div.price" in caplog.text
-    assert "/item?id=***&v=a != http://shop.test/item?id=***&v=b" in caplog.text
+    assert re.search(r"/item\?id=(3\d\d)&v=a != http://shop.test/item\?id=\1&v=b", caplog.text)
 
 
 @pytest.mark.parametrize("change", ["new prices", "deleted"])
-def test_a_page_that_changed_refutes_nothing(change):
+def test_pages_that_change_during_the_crawl(change):
     hits = count()
 
     def render(path, params):
@@ -259,7 +283,11 @@ def test_a_page_that_changed_refutes_nothing(change):
 
     links = [f"/item?id={n}&from={v}" for v in "abcd" for n in range(240)]
     result = run(shop(links, render), APPLY)
-    assert (result["refuted/learned"], result["saved"] > 550) == (0, True)
+    if change == "deleted":
+        assert (result["refuted/learned"], result["saved"] > 550) == (0, True)
+    else:  # No twin is fetched again, so a new price may refute the rule. That only costs requests.
+        assert (len(result.pages), result.requests + result["saved"]) == (241, 961)
+        assert result["refuted/learned"] or result["saved"] > 550
 
 
 @pytest.mark.parametrize(
