@@ -1,5 +1,6 @@
 """DuplicateFinder: finds the earlier page that has the same content as a new one."""
 
+import re
 from collections.abc import Sequence
 
 from ..store.recent import Recent
@@ -14,6 +15,7 @@ RECENT_PAGES = 5000
 _PER_HEADING = 16
 _PER_TEXT = 3
 _COMPARED = 3
+_IMAGE = re.compile(rb"<img\s[^<>]*")
 #: A page with fewer new words than this may be a frame around data that a script or an image holds.
 _FEW_WORDS = 10
 
@@ -47,12 +49,15 @@ class DuplicateFinder:
         text = hash((site, heading, bytes(page.pieces)))
         same_heading = self._by_heading.get((site, heading)) or []
         same_text = self._by_text.get(text) or []
+        if len(same_text) >= _PER_TEXT:  # A product in ten colours has one text, and ten images.
+            text = hash((text, *_IMAGE.findall(body)))
+            same_text = self._by_text.get(text) or same_text
         if same_heading and page.new_words < PLAINLY_NEW and page.has_body:
             self._compare(page, [*likely, *same_text, *same_heading[::-1]])
         if page.original is None:
             self._text.read_rest(site, page, body, part)
             self._by_heading.put((site, heading), [*same_heading[1 - _PER_HEADING :], page])
-            self._by_text.put(text, [*same_text[: _PER_TEXT - 1], page])
+            self._by_text.put(text, [page, *same_text[: _PER_TEXT - 1]])
 
     def _compare(self, page: Page, others: list[Page]) -> None:
         """Compare a page with the few others that share most pieces of text with it."""

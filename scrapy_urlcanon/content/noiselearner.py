@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
@@ -97,6 +97,10 @@ class NoiseLearner:
             likely = [p for p, v in votes.items() if v.against < max(len(v.headings), 1)]
             comparer.suspect_noise(site, likely)
             self._add(site, [p for p in likely if len(votes[p].headings) >= _needed(votes[p])])
+            # Only a visitor's first page lacks a history's caption, so one heading is all it gets.
+            around = _blocks_around(link_lists(comparer.noise(b.url)))
+            captions = [p for p in likely if p.kind != LINK and not p.shape and votes[p].headings]
+            self._add(site, [place for place in captions if place.region.startswith(around)])
 
     def _add(self, site: str, places: list[Place]) -> None:
         if new := places and self._comparer.add_noise(site, places):
@@ -174,8 +178,7 @@ class NoiseLearner:
         """What a page has only once its history isn't empty, such as a caption above that."""
         lists = [Slot(*place[:2]) for place in histories] + link_lists(self._comparer.noise(url))
         for bare, full in ((ours, theirs), (theirs, ours)):
-            missing = [slot.region for slot in lists if slot in full and slot not in bare]
-            around = tuple((list_around(one) or one).rpartition(" > ")[0] for one in missing)
+            around = _blocks_around(slot for slot in lists if slot in full and slot not in bare)
             for place, slot in places.items() if around else ():
                 is_added = slot.region.startswith(around) and not _own_values(slot, bare, full)
                 if is_added and not re.search("[0-9]{2}", str(_own_values(slot, full, bare))):
@@ -185,6 +188,10 @@ class NoiseLearner:
 def link_lists(noise: Noise) -> list[Slot]:
     """The slots whose links are known to come and go."""
     return [Slot(*p[:2]) for p in sorted(noise.places) if p.kind == LINK and not p.shape]
+
+
+def _blocks_around(lists: Iterable[Slot]) -> tuple[str, ...]:
+    return tuple((list_around(one.region) or one.region).rpartition(" > ")[0] for one in lists)
 
 
 def _needed(votes: _Votes) -> float:

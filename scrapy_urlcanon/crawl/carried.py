@@ -35,6 +35,6 @@ def carried_data(request: Request) -> str:
     own = {key: value for key, value in meta.items() if key not in BOOKKEEPING}
     if not all(map(is_immutable, (*own.values(), *arguments.values()))):
         return f"{uuid.uuid4().hex} "
-    sent = {name: values for name, values in headers.items() if name not in _REFERER}
+    sent = {name: values for name, values in headers.items() if name.title() not in _REFERER}
     parts = [sorted(map(repr, one.items())) for one in (own, arguments, sent)]
     return f"{digest(repr((parts, request.cookies))).hex()} "

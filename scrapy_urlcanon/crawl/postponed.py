@@ -59,8 +59,10 @@ class PostponedRequests:
 
     def advance(self, group: str, level: int) -> None:
         """Give a group's topics an earlier turn, each until one of its requests is postponed again."""
-        for later in range(level + 1, LAST_LEVEL) if self._domains else ():
-            self._set_level(postponed_topic(later, group), level)
+        topics = self._domains.get(group.partition(" ")[0], {})
+        for later in range(level + 1, LAST_LEVEL + 1) if topics else ():
+            if (topic := postponed_topic(later, group)) in topics:
+                self._set_level(topic, level)
 
     def _set_level(self, topic: str, level: int) -> None:
         topics = self._domains.get(level_and_domain(topic)[1], {})

@@ -34,7 +34,7 @@ from .planner import Planner
 from .samples import Samples
 from .topics import KEPT, group_of, kept_topic
 from .verifier import Learn, Verifier
-from .visit import Fetch, Plan, Visit
+from .visit import Fetch, Plan, Postpone, Visit
 
 
 class Engine:
@@ -95,6 +95,8 @@ class Engine:
         if isinstance(plan, Fetch):
             self._learner.sent(visit.domain, plan.sample)
             self.noise.note_sent(plan.sample)
+        elif isinstance(plan, Postpone):
+            site.note_postponed(fetch.sample)
         return plan
 
     def best_spelling(self, visit: Visit) -> str:
@@ -168,7 +170,7 @@ class Engine:
         advance = [
             (group_of(visit.domain, one.group), site.level_of_its_like(one))
             for one in (sample, lesson.credited)
-            if one and one.gain is Gain.NEW and site.has_forecasts
+            if one and one.gain is Gain.NEW and site.has_postponed(one)
         ]
         return Effects(
             claims, release + ended + freed, advance, changed, traps, url_of(lesson.twin)

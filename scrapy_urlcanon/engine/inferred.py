@@ -53,7 +53,7 @@ class InferredRules:
         found = (
             self._by_reduced_url(visit, reduced, rules, key)
             or self._by_original(visit)
-            or self._by_linking_page(sample, site)
+            or self._by_linking_page(visit, sample, site)
         )
         if found is None or (found.sample and self._pages.is_common(found.sample)):
             return None, key
@@ -107,8 +107,8 @@ class InferredRules:
         key = self._key(visit.domain, visit.scope, self._book.reduce(url)[0])
         return self._pages.sample(key) if self._pages.noted(key, visit.depth) else None, rules
 
-    def _by_linking_page(self, sample: Sample, site: SiteLearner) -> Twin | None:
-        parent = site.parent(sample)
+    def _by_linking_page(self, visit: Visit, sample: Sample, site: SiteLearner) -> Twin | None:
+        parent = site.parent(sample) if self._book.has_self_links(visit.domain) else None
         if parent is None or parent.scope != sample.scope or parent.url == sample.url:
             return None
         evidence = self._book.in_force(self_link_rule(parent, sample))

@@ -67,7 +67,8 @@ class Planner:
     def _for_listed_twin(self, fetch: Fetch, twin: Twin) -> Plan:
         visit = fetch.visit
         if twin.is_check_due:
-            return self._claim(fetch._replace(twin=twin), twin.rules[0].key)
+            turn = digest(f"{visit.domain} {twin.rules[0].rule.rewrite}")  # One check at a time.
+            return self._claim(fetch._replace(twin=twin), turn)
         self._pages.note_dropped(twin.sample)
         if twin.rules:
             twin.rules[0].saved += 1

@@ -1,5 +1,6 @@
 """The names of the topics under which a store keeps requests. Job folders and Redis hold them."""
 
+from functools import lru_cache
 from zlib import crc32
 
 POSTPONED, KEPT = "postponed ", "kept "
@@ -18,6 +19,7 @@ def postponed_topic(level: int, group: str) -> str:
     return f"{POSTPONED}{level} {group}"
 
 
+@lru_cache(maxsize=1024)
 def level_and_domain(topic: str) -> tuple[int, str]:
     """Of a topic that starts with POSTPONED. The domain is "" where it has requests of several."""
     _, level, *rest = topic.split(" ")

@@ -1,6 +1,7 @@
 """The changes that turn one URL into another, each with the rules that would ignore it."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..url.display import is_secret
@@ -54,8 +55,9 @@ class Change(NamedTuple):
 UNRELATED = Change((("unrelated",),), ())
 
 
+@lru_cache(maxsize=128)
 def changes_between(a: str, b: str) -> list[Change]:
-    """Both URLs are normalized by the sure rules."""
+    """Both URLs are normalized by the sure rules. The caller must not change the list."""
     (head_a, query_a, fragment_a), (head_b, query_b, fragment_b) = split_key(a), split_key(b)
     if fragment_a != fragment_b:
         return [UNRELATED]

@@ -28,6 +28,7 @@ _UNPROVEN, _WORTH_A_TRY, _LARGE_KIND = 0.28, 0.52, 4
 _TEXT_ALONE = 0.15
 #: Each answer makes the earlier ones of its kind count this much, since a kind can run dry.
 _FADING = 0.9
+_STEADY = 30
 
 
 @dataclass(slots=True)
@@ -39,6 +40,13 @@ class _Record:
     under_way: int = 0
     #: How many have been asked about.
     requests: int = 0
+    #: How many in a row have been worth all that a page can be.
+    in_a_row: int = 0
+
+    @property
+    def is_steady(self) -> bool:
+        """Such a kind needs neither the models' forecast nor their training, which saves time."""
+        return self.in_a_row >= _STEADY
 
 
 class Forecaster:
@@ -52,15 +60,19 @@ class Forecaster:
         self._different = UrlModel()
         self._new = UrlModel()
         self._records: Recent[str, _Record] = Recent(2000)
-        self.has_started = False
+        self._has_started = False
 
     def level(self, sample: Sample, twins: int) -> int:
         """``twins`` says how many fetched URLs have probably given the sample's page."""
         different, new = 1 - sample.twin_chance, 1.0
-        if self.has_started:
+        if self._has_started:
+            record = self._record(sample)
+            record.requests += not sample.number
+            if record.is_steady and not sample.twin_chance:
+                return 0
             features = features_of(sample)
             different = self._different.chance(features, sample.twin_chance)
-            new = self._chance_of_new(sample, features)
+            new = self._chance_of_new(sample, record, features)
         thinness = len(_NEW_CONTENT) - bisect_left(_NEW_CONTENT, different * new)
         sameness = len(_DIFFERENT_PAGE) - bisect_left(_DIFFERENT_PAGE, different)
         if not sameness or (sameness == 1 and thinness <= 2):
@@ -68,13 +80,11 @@ class Forecaster:
         # A page's first duplicate can confirm a rule, and its later ones add nothing to that.
         return DUPLICATES[-1] if sameness > 1 and twins > 1 else DUPLICATES[sameness - 1]
 
-    def _chance_of_new(self, sample: Sample, features: list[str]) -> float:
+    def _chance_of_new(self, sample: Sample, record: _Record, features: list[str]) -> float:
         """The kind's own record counts most. The model's chance counts as one more answer.
 
         Requests under way count as half a miss each, so that a few try out a kind for the rest.
         """
-        record = self._record(sample)
-        record.requests += not sample.number
         unknown = record.under_way / 2 / (1 + record.answers)
         chance = self._new.chance(features)
         if self._gains.gives_items(sample):
@@ -98,21 +108,25 @@ class Forecaster:
 
     def take(self, sample: Sample, earlier: Iterable[Sample]) -> None:
         """Take a sample that has ended. ``earlier`` is read only when training starts."""
-        if self.has_started:
+        if self._has_started:
             self._train(sample)
         elif sample.page and self.worth(sample) < 1:
-            self.has_started = True
+            self._has_started = True
             for one in earlier:
                 self._train(one)
 
     def _train(self, sample: Sample) -> None:
         if sample.gain is None:
             return
-        features = features_of(sample)
-        self._different.train(features, sample.gain is not Gain.NOTHING, sample.twin_chance)
+        worth, record = self.worth(sample), self._record(sample)
+        if worth < 1 or not record.is_steady or sample.twin_chance:
+            features = features_of(sample)
+            self._different.train(features, sample.gain is not Gain.NOTHING, sample.twin_chance)
+            if sample.gain is not Gain.NOTHING:
+                self._new.train(features, worth)
+        if not sample.twin_chance:
+            record.in_a_row = record.in_a_row + 1 if worth == 1 else 0
         if sample.gain is not Gain.NOTHING:
-            worth, record = self.worth(sample), self._record(sample)
-            self._new.train(features, worth)
             record.answers = _FADING * record.answers + 1
             record.worth = _FADING * record.worth + worth
 
@@ -126,7 +140,7 @@ class Forecaster:
 
     def correct(self, sample: Sample, seemed: float, was_nothing: bool) -> None:
         """Take that a page has led to more than it seemed to be worth."""
-        if self.has_started:
+        if self._has_started:
             features, record = features_of(sample), self._record(sample)
             self._new.train(features, self.worth(sample))
             record.answers += was_nothing

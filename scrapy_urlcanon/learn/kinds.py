@@ -3,8 +3,7 @@
 import re
 
 from ..url.parts import split_key
-from ..url.query import split_query
-from .shapes import segment_shape
+from .shapes import pairs_of, segment_shape
 
 #: Where a folder has had this many different names in it, a name there is an id or a title.
 _MANY_NAMES = 12
@@ -32,7 +31,7 @@ class Kinds:
             if shape != "*" and shape and (at or len(segments) == 1):
                 shape = self._name_in(kind, shape)
             kind = f"{kind}/{shape}"
-        names = sorted({name for name, _ in split_query(query)[:_MAX_PARTS]}) if query else ()
+        names = sorted({name for name, _ in pairs_of(query)[:_MAX_PARTS]})
         return f"{kind}?{'&'.join(names)}"[:300]
 
     def _name_in(self, folder: str, name: str) -> str:

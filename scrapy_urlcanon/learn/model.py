@@ -4,12 +4,12 @@ import re
 from math import exp, log, sqrt
 
 from ..url.parts import split_key
-from ..url.query import split_query
 from .sample import Sample
-from .shapes import segment_shape
+from .shapes import pairs_of, segment_shape
 
 _PRIOR = 0.9
 _RATE = 1.0
+_NEGLIGIBLE = 0.01
 _MAX_WEIGHTS = 20_000
 _MAX_PARTS = 24
 _LONGEST_PART = 60
@@ -22,7 +22,7 @@ def features_of(sample: Sample) -> list[str]:
     head, query, _ = split_key(sample.url)
     _, _, _, *segments = head.split("/")
     shapes = list(map(segment_shape, segments[:_MAX_PARTS]))
-    parameters = split_query(query)[:_MAX_PARTS] if query else []
+    parameters = pairs_of(query)[:_MAX_PARTS]
     names = [name for name, _ in parameters]
     kind = "/".join(shapes[:-1])
     found = [
@@ -56,7 +56,7 @@ class UrlModel:
 
     def train(self, features: list[str], answer: float, doubt: float = 0.0) -> None:
         error = answer - self.chance(features, doubt)
-        for feature in features:
+        for feature in features if abs(error) > _NEGLIGIBLE else ():
             if feature in self._weights or len(self._weights) < _MAX_WEIGHTS:
                 weight = self._weights.setdefault(feature, [0.0, 1.0])
                 weight[1] += error * error

@@ -1,17 +1,16 @@
 """Neighbours: finds the fetched URLs that differ from a URL only in what may not matter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..url.parts import split_key
-from ..url.query import read, split_query
 from .changes import Change, Label
 from .paths import FOLDER_COUNTS, id_in
 from .sample import Sample
+from .shapes import pairs_of
 
 _PER_KEY = 12
 _MAX_LABELS = 2000
 _MAX_PARTS = 24
-_LATEST = 100
 
 
 class Neighbours:
@@ -27,8 +26,8 @@ class Neighbours:
         #: For each label of a change: how often the pages looked alike, and how often not.
         self._counts: dict[Label, list[int]] = {}
         self._ignored: set[Label] = set()
-        # A sample's keys are asked for several times between its request and its answer.
-        self._latest: dict[Sample, list[int]] = {}
+        #: Rises whenever samples get other keys.
+        self._version = 1
         #: Set when samples would be filed under other keys than they were.
         self.is_stale = False
 
@@ -60,7 +59,7 @@ class Neighbours:
 
     def _change_keys(self) -> None:
         self.is_stale = True
-        self._latest.clear()
+        self._version += 1
 
     def clear(self) -> None:
         self._by_key.clear()
@@ -88,14 +87,12 @@ class Neighbours:
             return []
         return [other for other in dict.fromkeys(found) if other is not sample]
 
-    def _keys(self, sample: Sample) -> list[int]:
+    def _keys(self, sample: Sample) -> Sequence[int]:
         if not self._counts:
             return [hash((sample.scope, sample.loose_url))]
-        if sample not in self._latest:
-            if len(self._latest) > _LATEST:
-                self._latest.clear()
-            self._latest[sample] = list(self._work_out_keys(sample))
-        return self._latest[sample]
+        if sample.neighbour_keys[0] != self._version:
+            sample.neighbour_keys = self._version, *self._work_out_keys(sample)
+        return sample.neighbour_keys[1:]
 
     def _work_out_keys(self, sample: Sample) -> Iterator[int]:
         counts, ignored, scope = self._counts, self._ignored, sample.scope
@@ -106,9 +103,10 @@ class Neighbours:
             for at, segment in enumerate(segments)
             if ("segment", at, segment) not in ignored
         ]
-        pairs = sorted([read(*parameter) for parameter in split_query(query)])
         pairs = [
-            p for p in pairs if ("param", p[0]) not in ignored and ("param", *p) not in ignored
+            p
+            for p in pairs_of(query)
+            if ("param", p[0]) not in ignored and ("param", *p) not in ignored
         ]
         path, params = tuple(segment for _, segment in numbered), tuple(pairs)
         yield hash((scope, host, path, params))

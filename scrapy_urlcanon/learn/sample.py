@@ -68,6 +68,8 @@ class Sample:
     links_to_itself: int = 0
     #: The numbers of the earlier samples with which it has been counted as a pair.
     paired: tuple[int, ...] = ()
+    #: Kept since they are needed several times. The first key is that of the version of Neighbours.
+    neighbour_keys: tuple[int, ...] = (0,)
     _pattern: str = ""
 
     @property

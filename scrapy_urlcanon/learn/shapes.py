@@ -6,7 +6,7 @@ from functools import lru_cache
 from ..content.words import is_token
 from ..url.display import is_secret, redact
 from ..url.parts import path_of, split_key
-from ..url.query import parameters
+from ..url.query import read, split_query
 
 _DIGITS = re.compile(r"[0-9]+")
 _NUMBERED = re.compile(r"([A-Za-z_-]{0,12})[0-9]+(\.[A-Za-z]{1,5})?")
@@ -14,13 +14,17 @@ _PLAIN_VALUE = re.compile(r"[A-Za-z_-]{0,24}|[0-9]{1,4}")
 _MAX_FOLDERS = 3
 
 
-@lru_cache(maxsize=4096)
 def segment_shape(segment: str) -> str:
     """``p12.html`` gives ``p*.html``, ``red-lamp_12`` gives ``*``, and ``about`` stays."""
+    return "*" if segment.isdigit() else _shape_of_name(segment)
+
+
+@lru_cache(maxsize=4096)
+def _shape_of_name(segment: str) -> str:
     if not _DIGITS.search(segment):
         is_word = "*" not in segment and "=" not in segment and not is_token(segment)
         return segment if is_word and (len(segment) < 16 or redact(segment) == segment) else "*"
-    numbered = None if is_token(segment) and not segment.isdigit() else _NUMBERED.fullmatch(segment)
+    numbered = None if is_token(segment) else _NUMBERED.fullmatch(segment)
     return f"{numbered[1]}*{numbered[2] or ''}" if numbered else "*"
 
 
@@ -29,10 +33,16 @@ def path_shape(path: str) -> str:
     return "/".join(map(segment_shape, path.split("/")))
 
 
+@lru_cache(maxsize=1024)
+def pairs_of(query: str) -> tuple[tuple[str, str], ...]:
+    """A query's names and values as rules see them, sorted. Many URLs share one query."""
+    return tuple(sorted([read(*parameter) for parameter in split_query(query)]))
+
+
 def pattern_of(url: str) -> str:
     """A URL's path shape and the names of its parameters, such as ``/calendar/*?month&year``."""
     head, query, _ = split_key(url)
-    names = sorted({name if len(name) < 30 else "*" for name in parameters(query)}) if query else ()
+    names = sorted({name if len(name) < 30 else "*" for name, _ in pairs_of(query)})
     pattern = path_shape(path_of(head)[:300])
     return f"{pattern}?{'&'.join(map(segment_shape, names))}"[:400] if names else pattern
 

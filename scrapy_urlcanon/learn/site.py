@@ -9,6 +9,7 @@ from ..content.aliases import CANONICAL
 from ..content.compare import Comparer, Result
 from ..content.items import Items
 from ..content.page import Page
+from ..store.recent import Recent
 from ..url.rule import Rule
 from .forecast import THIN, Forecaster
 from .gains import Gains, with_items
@@ -58,6 +59,7 @@ class SiteLearner:
         self._by_referer: dict[str, Sample] = {}
         #: For each URL under way, the samples that redirected to it.
         self._redirects: dict[tuple[str, str], list[Sample]] = {}
+        self._postponed_groups: Recent[str, bool] = Recent(2000)
         self._count = self._indexed_at = 0
         self._has_self_links = False
 
@@ -74,9 +76,11 @@ class SiteLearner:
 
     # Before a request goes out.
 
-    @property
-    def has_forecasts(self) -> bool:
-        return self._forecaster.has_started
+    def note_postponed(self, sample: Sample) -> None:
+        self._postponed_groups.put(sample.group, True)
+
+    def has_postponed(self, like: Sample) -> bool:
+        return bool(self._postponed_groups.get(like.group))
 
     def knows_scope(self, scope: str) -> bool:
         return self._gains.knows_scope(scope)

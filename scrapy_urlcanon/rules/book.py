@@ -3,6 +3,7 @@
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, replace
+from functools import lru_cache
 from typing import Any
 
 from ..store.store import MAX_NOTE
@@ -50,6 +51,7 @@ class _Domain:
         #: The inferred rules that are in force, by their numbers.
         self.in_force: dict[int, list[Evidence]] = {}
         self.withdrawals = 0
+        self.has_self_links = False
         #: The listed names that have passed or failed a check, on each shape of path.
         self.checked: dict[str, list[Evidence]] = {}
 
@@ -68,6 +70,8 @@ class RuleBook:
         self._rewriting = RuleSet()
         # The "unless_linked" rules, each without that condition.
         self._unless_linked = RuleSet()
+        # One request asks about its URL several times.
+        self.reduce: Callable[[str], tuple[str, list[Evidence]]] = self._reduce
         self._changes: list[tuple[Evidence, Status]] = []
 
     def __iter__(self) -> Iterator[Evidence]:
@@ -107,12 +111,14 @@ class RuleBook:
                 self._take_out(rule)
 
     def _put_in(self, rule: Rule) -> None:
+        self.reduce = lru_cache(maxsize=256)(self._reduce)
         if not rule.needs_pages:
             self._rewriting.add(rule)
         elif isinstance(rule.rewrite, SamePath):
             self._unless_linked.add(with_condition(rule, False))
 
     def _take_out(self, rule: Rule) -> None:
+        self.reduce = lru_cache(maxsize=256)(self._reduce)
         self._rewriting.remove(rule)
         if rule.needs_pages and isinstance(rule.rewrite, SamePath):
             self._unless_linked.remove(with_condition(rule, False))
@@ -158,6 +164,7 @@ class RuleBook:
         number = self.number(evidence)
         if status is Status.CONFIRMED:
             domain.in_force.setdefault(number, []).append(evidence)
+            domain.has_self_links |= isinstance(evidence.rule.rewrite, SelfLink)
             self._put_in(evidence.rule)
         elif before is Status.CONFIRMED:
             domain.withdrawals += 1
@@ -183,7 +190,10 @@ class RuleBook:
         evidence = self.get(rule)
         return evidence if evidence and evidence.status is Status.CONFIRMED else None
 
-    def reduce(self, url: str) -> tuple[str, list[Evidence]]:
+    def has_self_links(self, domain: str) -> bool:
+        return domain in self._domains and self._domains[domain].has_self_links
+
+    def _reduce(self, url: str) -> tuple[str, list[Evidence]]:
         """A URL after the inferred rules in force, and the evidence of those that changed it."""
         fired: list[Rule] = []
         url = self._rewriting.apply(url, fired, self._keeps)
@@ -197,7 +207,8 @@ class RuleBook:
 
     def withdrawals(self, domain: str) -> int:
         """What ``reduce`` gave on a domain holds only while this number stays the same."""
-        return sum(self._domains[n].withdrawals for n in (domain, "*") if n in self._domains)
+        own, every = self._domains.get(domain), self._domains.get("*")
+        return (own.withdrawals if own else 0) + (every.withdrawals if every else 0)
 
     @staticmethod
     def number(evidence: Evidence) -> int:

@@ -68,6 +68,7 @@ class Evidence:
     rests_on_items: bool = False
     #: For a listed name: whether the pages pass its value on in their links.
     is_carried: bool = False
+    _key: bytes = b""
 
     @property
     def name(self) -> str:
@@ -77,7 +78,8 @@ class Evidence:
     @property
     def key(self) -> bytes:
         """The same for this rule in every process."""
-        return digest(f"{self.rule.site} {self.rule}")
+        self._key = self._key or digest(f"{self.rule.site} {self.rule}")
+        return self._key
 
     def add_confirming(self, a: str, b: str) -> None:
         if len(self.confirming) < _EXAMPLES:

@@ -145,8 +145,13 @@ class Job:
         return xxh3_128_hexdigest(modes.encode(errors="replace") + rules)
 
     def _checksum(self) -> str:
-        classes = (self._crawler.settings[name] for name in _QUEUE_SETTINGS)
-        return self._folder.queue_checksum(str([compat.lineage(cls)[0] for cls in classes]))
+        settings = self._crawler.settings
+        # Scrapy's LIFO and FIFO queue classes have one name, so the project's choice goes by its text.
+        names = [
+            str(settings[name]) if settings.getpriority(name) else compat.lineage(settings[name])[0]
+            for name in _QUEUE_SETTINGS
+        ]
+        return self._folder.queue_checksum(str(names))
 
     def queue(self, keyer: Keyer, scheduler: Any) -> RequestQueue:
         store, agrees = self.store, bool(self._values.get("queue checksum"))
