@@ -1,0 +1,156 @@
+"""Postponing costs no item of a budget, no memory, no priority and no domain's turn."""
+
+from collections import Counter
+from itertools import accumulate, count
+from urllib.parse import urlsplit
+
+import pytest
+import scrapy
+
+from ..harness import status
+from .webs import (
+    DEFAULT,
+    STOCK,
+    Reader,
+    article,
+    both_orders,
+    data,
+    document,
+    listing,
+    parts,
+    run,
+    with_home,
+    word,
+)
+
+pytestmark = both_orders
+
+#: Pages with no visible text of their own. Each is a template, and the selector of its value.
+SHELLS = {
+    "script": ('<script>window.state = {{"flat": "{}"}}</script>', "script::text"),
+    "attribute": ('<div id="root" data-flat="{}"></div>', "#root::attr(data-flat)"),
+    "image": ('<img src="/plans/{}.png">', "img::attr(src)"),
+}
+
+
+def index(url, link, rows=10, pages=60):
+    """One page of a long list. ``link`` gives a row's URL."""
+    at = int(parts(url)[1].get("p", 0))
+    entries = ((n, link(n)) for n in range(at * rows, (at + 1) * rows))
+    body = "".join(f'<a class="row" href="{href}">{word(n)}</a> ' for n, href in entries)
+    following = f'<a rel="next" href="/?p={at + 1}">Next</a>' * (at + 1 < pages)
+    return listing(f"Flats, page {at}", extra=body + following)
+
+
+class Rows(scrapy.Spider):
+    name = "rows"
+    next_priority = 0
+
+    def parse(self, response):
+        for link in response.css("a.row"):
+            yield response.follow(link, self.row, cb_kwargs=self.carried(link))
+        yield from response.follow_all(css="a[rel=next]", priority=self.next_priority)
+
+    def carried(self, link):
+        return {}
+
+    def row(self, response):
+        yield {"name": response.css(self.selector).get()}
+
+
+class Lookups(Rows):
+    def carried(self, link):
+        return {"name": link.css("::text").get()}
+
+    def row(self, response, name):
+        yield {"name": str(name), **response.json()}
+
+
+def lookups(url):
+    path, params = parts(url)
+    if path == "/free":
+        return data(free=int(params["flat"]) % 5 > 0)
+    return index(url, "/free?flat={}".format)
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_pages_with_no_visible_text_keep_their_share_of_a_budget(order, shell):
+    template, selector = SHELLS[shell]
+
+    def web(url):
+        if url.startswith("/flat/"):
+            return document("Flats", template.format(url[6:]))
+        return index(url, "/flat/{}".format)
+
+    arguments = {"spider": Rows, "selector": selector, "budget": 200}
+    stock, ours = (run(web, mode, order, **arguments) for mode in (STOCK, DEFAULT))
+    assert len(ours.names) >= 0.9 * len(stock.names) > 50
+
+
+@pytest.mark.parametrize("priority", [-1, -100])
+def test_lists_whose_priority_the_spider_lowered_stay_behind_the_rows(order, priority):
+    arguments = {"spider": Lookups, "next_priority": priority, "budget": 200}
+    stock, ours = (run(lookups, mode, order, **arguments) for mode in (STOCK, DEFAULT))
+    assert len(ours.names) >= 0.9 * len(stock.names) > 100
+    assert ours.count("?p=") <= stock.count("?p=") + 3
+
+
+def test_even_duplicates_keep_a_priority_that_the_spider_raised(order):
+    class Eager(Reader):
+        def parse(self, response):
+            for href in response.css("a::attr(href)").getall():
+                yield response.follow(href, priority=10 * ("?" in href))
+
+    links = [f"/flat/{n}?photo={k}" for n in range(15) for k in range(6)]
+    links += [f"/flat/{n}" for n in range(15, 45)]
+    web = with_home(links, lambda url: article(parts(url)[0]))
+    got = run(web, DEFAULT, order, spider=Eager)
+    # A few may leave the queue before the home page's callback has ended.
+    assert len(got.urls) == 121 and sum("?" in url for url in got.urls[-20:]) == 0
+
+
+def test_signed_links_are_fetched_before_they_expire(order):
+    def gallery():
+        clock = count()
+
+        def web(url):
+            now, (path, params) = next(clock), parts(url)
+            if path != "/plan":
+                return index(url, lambda n: f"/plan?id={n}&until={now + 40}", rows=3)
+            if now > int(params["until"]):
+                return status(403)
+            return document("Plan", f'<img src="/plans/{params["id"]}.png">')
+
+        return web
+
+    arguments = {"spider": Rows, "selector": "img::attr(src)"}
+    stock, ours = (run(gallery(), mode, order, **arguments) for mode in (STOCK, DEFAULT))
+    assert len(ours.names) >= 0.95 * len(stock.names) > 100
+
+
+def test_requests_that_hold_their_list_page_do_not_pile_up(order):
+    class Holding(Lookups):
+        def carried(self, link):
+            return {"name": link}
+
+    def most_waiting(mode):
+        got = run(lookups, mode, order, spider=Holding)
+        assert len(got.items) == 600
+        return max(accumulate(-1 if "/free" in url else 10 for url in got.urls))
+
+    assert most_waiting(DEFAULT) <= most_waiting(STOCK) + 40
+
+
+def test_domains_take_turns_among_postponed_requests(order):
+    def web(url):
+        found = urlsplit(url)
+        if found.path == "/":
+            return listing("Home", *(f"/p/{n}?box={k}" for n in range(15) for k in range(5)))
+        return article(found.netloc + found.path)
+
+    start = [f"http://agent{n}.test/" for n in range(4)]
+    got = run(web, DEFAULT, order, {"CONCURRENT_REQUESTS": 8}, start=start)
+    assert got.result["postponed"] > 100 and len(got.sent) == 4 * 76
+    hosts = [urlsplit(url).netloc for url in got.urls[-120:-20]]
+    for at in range(0, len(hosts), 20):
+        assert max(Counter(hosts[at : at + 20]).values()) <= 12
