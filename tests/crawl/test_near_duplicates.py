@@ -160,3 +160,25 @@ def test_a_rule_that_rests_on_items_holds_for_their_spider_alone(order, mode, ot
     assert len(run(web, mode, settings, spider=other).sent) == 121
     again = run(web, DEFAULT, settings)
     assert len(again.sent) < 90 and len(again.names) == 40
+
+
+def test_a_version_in_other_markup_does_not_turn_the_sites_text_into_noise(order):
+    """The offers come last, and differ in a line that stands where the recipes have their text."""
+    offers = [f"/offer?utm_content={word(n)}" for n in range(5)]
+
+    def web(url):
+        if url not in offers:
+            return with_light_version(url)
+        body = f"<article><h1>Offer</h1><p>Free {word(url)} today</p></article>"
+        return document("Offer", f"{body}<aside>{prose('terms')}</aside>")
+
+    class OffersLast(NoItems):
+        left = 2 * len(NAMES)
+
+        def parse(self, response):
+            yield from super().parse(response)
+            self.left -= "/recipe/" in response.url
+            if self.left == 0:
+                yield from response.follow_all(offers)
+
+    assert run(recipes(web), DEFAULT, order, spider=OffersLast).count("/offer") == 5
