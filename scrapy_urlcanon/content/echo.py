@@ -47,7 +47,7 @@ class Echo:
             [re.escape(name) + r"=[\w,.-]{8,}" for name in names]
             + [re.escape(pair) + "?" * pair.endswith("=") for pair in pairs]
         )
-        self._pairs = re.compile(rf"(?<=[?&;])(?:{escaped or '(?!)'})(?![^&;#\"'\s<])")
+        self._pairs = re.compile(rf"(?<=[?&;])(?:{escaped or '(?!)'})(?![^&;,#\"'\s<])")
         hosts = {origin.partition(":")[2] for origin in (origin_a, origin_b)}
         origins = "|".join(map(re.escape, hosts)) if origin_a != origin_b else "(?!)"
         self._origins = re.compile(rf"(?:https?:)?(?:{origins})(?![\w.:-])")

@@ -16,7 +16,7 @@ from .differences import Place
 from .echo import decoded
 from .noise import Noise
 from .page import Page
-from .signature import LINK, LINK_TEXT, SCRIPT, PageSignature, Slot, list_around
+from .signature import LINK, LINK_TEXT, SCRIPT, VISIBLE, PageSignature, Slot, list_around
 from .words import is_token, words_of
 
 #: A place is noise once it has acted as noise under this many headings. One pair may do so by
@@ -174,6 +174,8 @@ class NoiseLearner:
         ours: PageSignature,
         theirs: PageSignature,
         url: str,
+            if any(slot.kind in VISIBLE and slot not in full for slot in places.values()):
+                continue  # It is the same text in other markup, as on an AMP page.
     ) -> Iterator[tuple[Place, _Vote]]:
         """What a page has only once its history isn't empty, such as a caption above that."""
         lists = [Slot(*place[:2]) for place in histories] + link_lists(self._comparer.noise(url))
@@ -191,7 +193,9 @@ def link_lists(noise: Noise) -> list[Slot]:
 
 
 def _blocks_around(lists: Iterable[Slot]) -> tuple[str, ...]:
-    return tuple((list_around(one.region) or one.region).rpartition(" > ")[0] for one in lists)
+    """A list at the top of a page has none, or the whole page would count as its caption."""
+    blocks = ((list_around(one.region) or one.region).rpartition(" > ")[0] for one in lists)
+    return tuple(filter(None, blocks))
 
 
 def _needed(votes: _Votes) -> float:

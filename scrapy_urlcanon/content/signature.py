@@ -142,6 +142,8 @@ def _read_elements(root: Any, row: int, signature: PageSignature) -> None:
                 is_link = _LINK_ATTRIBUTES.get(tag) == name
                 signature.add(region, LINK if is_link else f"{sort}@{name}", row, value)
             text = element.text
+            if tag in _INLINE and not (attributes or text or len(element)):
+                signature.add(region, f"{sort}@", row, "")
         else:
             if event == "end":
                 stack.pop()

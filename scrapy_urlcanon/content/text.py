@@ -93,6 +93,5 @@ def _count_words(page: Page, text: bytes) -> int:
     """Up to PLAINLY_NEW. Tokens don't count, nor do the words of the page's own URL."""
     if len(text.split(None, 3 * PLAINLY_NEW)) > 3 * PLAINLY_NEW:
         return PLAINLY_NEW
-    own = words_in_url(page.url)
-    words = words_in(text[:4000].decode(page.encoding, "replace"))
+    words, own = words_in(text[:4000].decode(page.encoding, "replace")), words_in_url(page.url)
     return min(sum([word not in own and not is_token(word) for word in words]), PLAINLY_NEW)

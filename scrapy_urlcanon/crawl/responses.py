@@ -24,7 +24,9 @@ def body_of(response: Response) -> Body | None:
     data = getattr(response, "body", b"")
     if not data:
         return None
-    date, link = (b", ".join(response.headers.getlist(name)) for name in (b"Date", b"Link"))
+    # This is several times quicker than the headers' own methods.
+    headers = {name.lower(): values for name, values in dict.items(response.headers)}
+    date, link = b", ".join(headers.get(b"date", ())), b", ".join(headers.get(b"link", ()))
     if isinstance(response, HtmlResponse | JsonResponse):
         is_html = isinstance(response, HtmlResponse)
         return Body(data, "html" if is_html else "json", response.encoding, date, link, time.time())

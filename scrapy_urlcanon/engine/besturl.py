@@ -49,7 +49,8 @@ class BestUrls:
             original = self._book.original_of(reduced)[0]
             holder = self._holders.get(original)
             urls += [original] if holder and original != reduced else []
-            urls += [reduced] if rules else []
+            state = self._pages.noted(digest(visit.scope + reduced), visit.depth)
+            urls += [reduced] if rules and state != PageState.FAILED else []
         if translated := sample.aliases.get(OWN_LANGUAGE):
             urls.append(translated)
         return urls

@@ -7,7 +7,7 @@ from xxhash import xxh3_64_intdigest
 from ..content.aliases import links_to_variant
 from ..learn.sample import Sample
 from ..learn.shapes import path_shape, value_shape
-from ..rules.evidence import Evidence
+from ..rules.evidence import Evidence, Source
 from ..url.parts import path_of, split_key
 from ..url.query import parameters
 from ..url.rewrites import DropParam, KnownAlias
@@ -35,6 +35,7 @@ def is_check_due(twin: Twin, visit: Visit, seed: int) -> bool:
         or not _is_tested(evidence, visit, twin.sample)
         for evidence in twin.rules
         if not evidence.is_pinned
+        and evidence.source is not Source.MEMORY  # That has turns of its own.
     )
 
 

@@ -55,10 +55,12 @@ class InferredRules:
             or self._by_original(visit)
             or self._by_linking_page(visit, sample, site)
         )
-        if found is None or (found.sample and self._pages.is_common(found.sample)):
-            return None, key
-        is_due = is_check_due(found, visit, self._seed)
-        return found._replace(is_check_due=is_due), key
+        return None if found and found.sample and self._pages.is_common(
+            found.sample
+        ) else found, key
+
+    def is_check_due(self, twin: Twin, visit: Visit) -> bool:
+        return is_check_due(twin, visit, self._seed)
 
     def _by_reduced_url(
         self, visit: Visit, reduced: str, rules: list[Evidence], key: bytes

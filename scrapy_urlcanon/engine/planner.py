@@ -97,15 +97,19 @@ class Planner:
 
     def _for_inferred_twin(self, fetch: Fetch, twin: Twin, ending: Drop | None) -> Plan:
         visit, evidence = fetch.visit, twin.rules[0]
-        twin = twin._replace(is_check_due=twin.is_check_due or visit.is_last_check)
         may_skip = self._verifier.may_skip(twin)
-        if may_skip and not twin.is_check_due:
+        postponed = _postpone(fetch, LAST_LEVEL, str(evidence.rule), twin.sample)
+        if not may_skip and (plan := ending or postponed):
+            return plan
+        is_due = (
+            twin.is_check_due or visit.is_last_check or self._inferred.is_check_due(twin, visit)
+        )
+        if may_skip and not is_due:
             self._pages.note_dropped(twin.sample)
             return self._verifier.skip(visit, twin)
-        if ending and not visit.is_last_check:
-            return ending
-        if plan := _postpone(fetch, LAST_LEVEL, str(evidence.rule), twin.sample):
+        if not visit.is_last_check and (plan := ending or postponed):
             return plan
+        twin = twin._replace(is_check_due=is_due)
         fetch.site.level(fetch.sample)  # The forecast must train on what the neighbours suggest.
         # The rule's other checks wait for this one, which may test their circumstances too.
         return self._claim(fetch._replace(twin=twin), visit.key, evidence.key if may_skip else None)

@@ -58,13 +58,22 @@ UNRELATED = Change((("unrelated",),), ())
 @lru_cache(maxsize=128)
 def changes_between(a: str, b: str) -> list[Change]:
     """Both URLs are normalized by the sure rules. The caller must not change the list."""
-    (head_a, query_a, fragment_a), (head_b, query_b, fragment_b) = split_key(a), split_key(b)
+    (head_a, query_a, fragment_a), (head_b, query_b, fragment_b) = _split(a), _split(b)
     if fragment_a != fragment_b:
         return [UNRELATED]
     changes = [] if head_a == head_b else _head_changes(head_a, head_b)
     if query_a != query_b:
         changes += _query_changes(head_b, query_a, query_b)
     return changes if len(changes) <= MAX_CHANGES else [UNRELATED]
+
+
+def _split(url: str) -> tuple[str, str, str]:
+    """As ``split_key``, with the last segment's ``;name=value`` as part of the query."""
+    head, query, fragment = split_key(url)
+    cut = head.find(";", head.rfind("/"))
+    if cut < 0 or "=" not in head[cut:]:
+        return head, query, fragment
+    return head[:cut], "&".join(filter(None, (*head[cut + 1 :].split(";"), query))), fragment
 
 
 def guess(site: str, name: str) -> Change:
@@ -81,7 +90,7 @@ def _respelling(site: str, a: str, b: str, name: str) -> list[Change]:
 
 def loose_form(normalized_url: str) -> str:
     """Equal for URLs that differ only by guesses and respellings, so that those find their pairs."""
-    head, query, fragment = split_key(normalized_url)
+    head, query, fragment = _split(normalized_url)
     head = head.partition("://")[2].removeprefix("www.").lower().rstrip("/")
     if "%2C" in query or "%5D" in query:
         query = with_facets_in_order(query)

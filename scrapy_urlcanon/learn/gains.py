@@ -7,10 +7,9 @@ from .sample import Gain, Sample
 
 #: A page with this many new words is never thin.
 _ENOUGH_WORDS = 20
-#: Nor is one with this share of the words that the best pages of its callback brought. So on a
-#: site that has only short pages, none is thin. The two very best don't count, since they bring
-#: the menus too.
-_SHARE, _BEST = 0.5, 3
+#: Nor is any page of a callback that has had fewer than this many pages with so many new words.
+#: Its pages are all short. The first two don't count, since they bring the menus too.
+_RICH_PAGES = 3
 _REMEMBERED = 20_000
 
 
@@ -18,8 +17,8 @@ class Gains:
     """Measures the responses of one registered domain."""
 
     def __init__(self) -> None:
-        #: For each callback, the most new words that its pages have had, the least first.
-        self._most_words: Recent[str, list[int]] = Recent(100)
+        #: For each callback, how many of its pages have had enough new words.
+        self._rich_pages: Recent[str, int] = Recent(100)
         # The scopes that there have been, and each scope with each page that it has been given.
         self._given: Recent[int, bool] = Recent(_REMEMBERED)
         self._give_items: Recent[str, bool] = Recent(100)
@@ -42,11 +41,11 @@ class Gains:
         has_own_data = page.has_own_data and not self.gives_items(sample)
         if was_given and not has_own_data:
             return Gain.NOTHING
-        most = self._most_words.get(sample.receiver) or [0] * _BEST
-        if page.new_words > most[0]:
-            self._most_words.put(sample.receiver, sorted([*most[1:], page.new_words]))
-        is_rich = page.new_words >= min(_ENOUGH_WORDS, _SHARE * most[0])
-        return Gain.NEW if is_rich or is_new_scope or has_own_data else Gain.THIN
+        rich_pages = self._rich_pages.get(sample.receiver) or 0
+        if page.new_words >= _ENOUGH_WORDS:
+            self._rich_pages.put(sample.receiver, rich_pages + 1)
+            return Gain.NEW
+        return Gain.NEW if rich_pages < _RICH_PAGES or is_new_scope or has_own_data else Gain.THIN
 
     def knows_scope(self, scope: str) -> bool:
         """A request that carries data which no other has carried is new, whatever its page is."""

@@ -190,7 +190,7 @@ class SiteLearner:
     def _unrelated_original(self, sample: Sample) -> Sample | None:
         original = sample.page and sample.page.original
         first = original and self._by_referer.get(original.url.partition("#")[0])
-        if not first or first.url == sample.url:
+        if not first or first.url == sample.url or first is self.parent(sample):
             return None
         declared = {*first.aliases.values(), first.url} & {*sample.aliases.values(), sample.url}
         return first if not declared and self._pairs.are_unrelated(first, sample) else None
