@@ -174,12 +174,12 @@ class NoiseLearner:
         ours: PageSignature,
         theirs: PageSignature,
         url: str,
-            if any(slot.kind in VISIBLE and slot not in full for slot in places.values()):
-                continue  # It is the same text in other markup, as on an AMP page.
     ) -> Iterator[tuple[Place, _Vote]]:
         """What a page has only once its history isn't empty, such as a caption above that."""
         lists = [Slot(*place[:2]) for place in histories] + link_lists(self._comparer.noise(url))
         for bare, full in ((ours, theirs), (theirs, ours)):
+            if any(slot.kind in VISIBLE and slot not in full for slot in places.values()):
+                continue  # It is the same text in other markup, as on an AMP page.
             around = _blocks_around(slot for slot in lists if slot in full and slot not in bare)
             for place, slot in places.items() if around else ():
                 is_added = slot.region.startswith(around) and not _own_values(slot, bare, full)

@@ -55,9 +55,8 @@ class InferredRules:
             or self._by_original(visit)
             or self._by_linking_page(visit, sample, site)
         )
-        return None if found and found.sample and self._pages.is_common(
-            found.sample
-        ) else found, key
+        is_common = found and found.sample and self._pages.is_common(found.sample)
+        return None if is_common else found, key
 
     def is_check_due(self, twin: Twin, visit: Visit) -> bool:
         return is_check_due(twin, visit, self._seed)
