@@ -1,8 +1,11 @@
 """Each recipe in docs/recipes.rst does its job on a small shop."""
 
+import json
 import re
+import shlex
 import subprocess
 import textwrap
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -42,10 +45,10 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def run(block="", *more, spider=Products, setup=ADDON):
+def run(block="", *more, spider=Products, setup=ADDON, web=shop):
     exec(block, {}, settings := {})
     result = crawl(
-        ["http://shop.example/"], setup, OFFLINE, IN_ORDER, settings, *more, spider=spider, web=shop
+        ["http://shop.example/"], setup, OFFLINE, IN_ORDER, settings, *more, spider=spider, web=web
     )
     assert spider is not Products or len(result.pages) == 1 + PRODUCTS
     return result
@@ -88,6 +91,72 @@ def test_memory():
 
 def test_each_product_once():
     assert run(RECIPES["Export each product once"][0]).stats["item_scraped_count"] == PRODUCTS
+
+
+class NamedProducts(Follower):
+    def parse(self, response):
+        yield from super().parse(response)
+        if name := response.css("article.product::text").get():
+            yield {"url": response.url, "name": name}
+
+
+def shop_with_sidebar(text):
+    """Each product page has a sidebar that no other response has."""
+    numbers = count(10)
+
+    def web(url):
+        if not (found := re.search(r"_(\d+)/", url)):
+            return shop(url)
+        article = f"<article class='product'>Lamp {found[1]} with a green shade</article>"
+        return page(f"Lamp {found[1]}", extra=f"{article}<aside>{text % next(numbers)}</aside>")
+
+    return web
+
+
+@pytest.mark.parametrize(
+    ("sidebar", "needs_selector"), [("Tip %d", False), ("Offer: $%d.00", True)]
+)
+def test_when_a_selector_is_needed(sidebar, needs_selector):
+    dedupe, selector = RECIPES["Export each product once"]
+
+    def exported(block):
+        result = run(block, spider=NamedProducts, web=shop_with_sidebar(sidebar))
+        return result.stats["item_scraped_count"]
+
+    assert (exported(dedupe) > PRODUCTS) is needs_selector
+    assert exported(dedupe + selector) == PRODUCTS
+
+
+def test_nightly_key():
+    code, block = RECIPES["Give each product the same key every night"]
+    exec(code, {}, methods := {})
+    spider = type("Keyed", (Follower,), methods)
+
+    def keys(*spellings):
+        links = [spelling.format(n) for spelling in spellings for n in range(PRODUCTS)]
+        feeds = {"FEEDS": {"items.jsonl": {"format": "jsonl"}}}
+        run(
+            block,
+            feeds,
+            spider=spider,
+            web=lambda url: shop(url) if "item" in url else page("home", *links),
+        )
+        lines = Path("items.jsonl").read_text().splitlines()
+        Path("items.jsonl").unlink()
+        return sorted(json.loads(line)["key"] for line in lines)
+
+    keys(*SPELLINGS)
+    expected = sorted(f"http://shop.example/item/lamp_{n}/" for n in range(PRODUCTS))
+    assert keys(*SPELLINGS[:0:-1]) == keys(*SPELLINGS[1:3]) == expected
+
+
+def test_audit():
+    (command,) = RECIPES["Audit a site"]
+    name, _, value = shlex.split(command)[-1].partition("=")
+    run("", {name: value})
+    (report,) = Path("audits").iterdir()
+    assert re.fullmatch(rf"{Products.name}-\d{{4}}-.+\.html", report.name)
+    assert "What to fix first" in report.read_text("utf-8")
 
 
 def test_marking_duplicates():
