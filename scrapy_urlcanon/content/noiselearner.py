@@ -26,6 +26,8 @@ _HEADINGS = 3
 _RECENT = 1000
 #: Within this many seconds, a number that changes on one URL is a counter, and no new price.
 _SOON = 600
+#: A page with at most this many slots that another lacks comes from the same template.
+_OTHER_SLOTS = 2
 _MAX_PLACES = 200
 _UNIX_TIME = re.compile(r"(?<![0-9])([0-9]{10})(?:[0-9]{3})?(?![0-9])")
 _TIME_OF_DAY = re.compile(r"([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9]))?")
@@ -152,9 +154,15 @@ class NoiseLearner:
         if not _holds_only_links(slot.region, comparer.signature(a), comparer.signature(b)):
             yield _Vote.NO
         elif others := [one for one in pages if one and one.has_body and one not in (a, b)][:5]:
-            has_slot = 2 * sum(slot in comparer.signature(page) for page in others) >= len(others)
-            # The first page that a visitor sees has no history yet.
-            yield _Vote.YES if has_slot else _Vote.NO if others[1:] else _Vote.HARDLY
+            listed = [comparer.signature(page) for page in others]
+            own_slots = {*comparer.signature(a), *comparer.signature(b)}
+            if 2 * sum(slot in one for one in listed) >= len(listed):
+                yield _Vote.YES
+            elif all(len(one.keys() - own_slots) <= _OTHER_SLOTS for one in listed):
+                # Pages like these two have no history if they went out before the first answer.
+                yield _Vote.MAYBE
+            else:
+                yield _Vote.NO if others[1:] else _Vote.HARDLY
         else:
             yield _Vote.MAYBE
 

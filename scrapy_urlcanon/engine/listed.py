@@ -81,7 +81,7 @@ class ListedNames:
         statuses = [other.status for other in self._book.listed(domain, name_of(evidence))]
         passed = statuses.count(Status.CONFIRMED)
         needed = 2 if passed < _FREE_CHECKS else passed - _FREE_CHECKS + 5
-        return in_doubt or number >= needed or self._has_failed(domain, "")
+        return in_doubt or number >= needed or Status.REFUTED in statuses
 
     def _has_failed(self, domain: str, name: str) -> bool:
         return any(one.status is Status.REFUTED for one in self._book.listed(domain, name))

@@ -168,7 +168,7 @@ def test_a_rule_is_no_wider_than_its_evidence(product, caplog):
 
 def test_a_parameter_that_has_mattered_comes_in_by_no_back_door():
     def render(path, params):
-        is_cheaper = int(path[3:]) % 40 == 4 and "from" in params
+        is_cheaper = int(path[3:]) % 40 == 0 and "from" in params
         return page(f"{path} costs {1 if is_cheaper else 9}", extra=WORDS)
 
     links = [f"/p/{n}{query}" for n in range(5) for query in ("?from=b", "")]
