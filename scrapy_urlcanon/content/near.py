@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from .compare import Comparer
 from .echo import Echo
 from .page import Page
-from .signature import LINK, VISIBLE
+from .signature import LINK, SCRIPT, VISIBLE
 from .text import words_in, words_in_url
 
 #: So many words may differ, such as "Leave a reply to Ann" and "Cancel reply". On a long page it
@@ -16,10 +16,15 @@ _FEW_WORDS, _SHARE = 10, 0.1
 #: With less shared text than this, the pages' data may be somewhere else, such as in a script.
 _ENOUGH_TEXT = 12
 _FEW_LINKS = 5
+_LONGEST_NAME = 200
 _PRICE = re.compile(
     r"[$¢-¥₠-₿]|[0-9][.,][0-9]{2}(?![0-9]|\s?m?s)|[0-9]\s?[A-Z]{3}\b|\b[A-Z]{3}\s?[0-9]"
 )
 _CHOICES = ("@selected", "@checked")
+#: The kinds of slot in which markup holds data, such as a price in JSON-LD or a lazy image.
+_DATA = re.compile(rf"^{SCRIPT}$|@src|@data-|(?<!\[robots\])@content$")
+#: The file that a link or a style leads to.
+_FILE = re.compile(r"[\w/.-]+\.\w{2,4}(?=$|['\")])")
 
 
 class Variants:
@@ -61,18 +66,30 @@ class Variants:
             is_small = not (self._added and self._missing) and self._added.total() <= self._few
             is_small &= numbers <= words_in_url(self._pages[1].url)
         has_text = self._shared >= max(_ENOUGH_TEXT, self._missing.total())
-        return is_small and has_text and not self._differ_in_price_or_choice("img@src")
+        if not (is_small and has_text):
+            return False
+        return not (self._differ_in_price_or_choice() or self._differ_in_data())
 
-    def _differ_in_price_or_choice(self, *more: str) -> bool:
+    def _differ_in_price_or_choice(self) -> bool:
         ours, theirs = map(set, self._texts)
-        if any(map(_PRICE.search, ours ^ theirs)):
-            return True
-        page, variant = map(self._comparer.signature, self._pages)
         slots = self._comparer.beyond_noise(*self._pages).values()
-        return any(
-            slot.kind.endswith(_CHOICES) or (slot.kind in more and slot in page and slot in variant)
-            for slot in slots
-        )
+        has_other_choice = any(slot.kind.endswith(_CHOICES) for slot in slots)
+        return has_other_choice or any(map(_PRICE.search, ours ^ theirs))
+
+    def _differ_in_data(self) -> bool:
+        """Whether the variant replaces a value that a visitor can't read, but a spider can."""
+        page, variant = map(self._comparer.signature, self._pages)
+        for place, slot in self._comparer.beyond_noise(*self._pages).items():
+            if slot not in page or slot not in variant or slot.kind in VISIBLE:
+                continue
+            ours, theirs = (
+                {name for value in one[slot] for name in _FILE.findall(value[-_LONGEST_NAME:])}
+                for one in (page, variant)
+            )
+            is_data = _DATA.search(slot.kind) and place.shape not in ("token", "time")
+            if is_data or (ours - theirs and theirs - ours):
+                return True
+        return False
 
     def own_links(self, of_both: bool) -> set[str] | None:
         """Where only the variant links to, or only one of the two. None if that is many places."""

@@ -6,6 +6,7 @@ from scrapy_urlcanon.content.near import Variants
 TEXT = """<h1>Lamp</h1><p>A brass lamp with a green shade, for a desk or a shelf. It was made by
 hand in a small workshop, and comes with a bulb and a long cord.</p>"""
 MANY = "<p>" + " ".join("abcdefghijkl") + "</p>"
+META = '<meta name="{}" content="{}">'
 SIZES = "<select><option{}>Small<option{}>Large</select>"
 
 
@@ -34,6 +35,16 @@ CASES = {
     "a price with a code": ("<p>5 EUR</p>", "<p>5 USD</p>", False, False),
     "a duration": ("<p>Took 0.12s</p>", "<p>Took 0.15s</p>", True, False),
     "another choice": (SIZES.format(" selected", ""), SIZES.format("", " selected"), False, False),
+    "a price in a script": (
+        '<script>{"price":5}</script>',
+        '<script>{"price":8}</script>',
+        True,
+        False,
+    ),
+    "a price in an attribute": ('<p data-price="5">', '<p data-price="8">', True, False),
+    "a price in a meta tag": (META.format("price", 5), META.format("price", 8), True, False),
+    "no index": (META.format("robots", "all"), META.format("robots", "noindex"), True, True),
+    "another download": ('<a href="/a.pdf">Get</a>', '<a href="/b.pdf">Get</a>', True, False),
     "another picture": ('<img src="/red.jpg">', '<img src="/blue.jpg">', True, False),
 }
 
