@@ -7,6 +7,7 @@ from scrapy import Request
 
 from ..engine.topics import POSTPONED, RELEASED, level_and_domain, postponed_topic
 from ..engine.visit import LAST_LEVEL
+from ..learn.forecast import THIN
 from ..store.store import Store
 from .token import set_token, token_of
 
@@ -90,7 +91,8 @@ class PostponedRequests:
     def take_next(self, under_way: Mapping[str, list[int]]) -> Request | None:
         """``under_way`` has each domain's levels in flight. A lower one may give better links.
 
-        Level 1 has the lists that lead to new pages, so it never leaves the downloader idle.
+        Only likely duplicates wait for that. A thin page may lead to items, so it never leaves
+        the downloader idle.
         """
         while turn := self._next_turn(under_way):
             if request := self._take(*turn):  # Another worker may have been quicker.
@@ -104,7 +106,7 @@ class PostponedRequests:
             turn, levels = self._best(domain), under_way.get(domain)
             if not levels:
                 return turn
-            turns.append((len(levels), turn[1] > max(min(levels), 1), turn))
+            turns.append((len(levels), turn[1] > max(min(levels), THIN[-1]), turn))
         _, must_wait, next_turn = min(turns, default=(0, True, None), key=lambda one: one[:2])
         return None if must_wait else next_turn
 

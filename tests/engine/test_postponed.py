@@ -62,10 +62,11 @@ def test_order(store, names, order):
     [
         ("a2x", {"a": [2]}, "a2x"),
         ("a2x", {"a": [3]}, "a2x"),
-        ("a2x", {"a": [0, 2]}, None),
+        ("a5x", {"a": [0, 2]}, "a5x"),
+        ("a6x", {"a": [0, 6]}, None),
         ("a2x b5x", {"a": [2]}, "b5x"),
         ("a2x b5x", {"a": [2, 2], "b": [5]}, "b5x"),
-        ("a2x b5x", {"a": [0], "b": [5]}, "b5x"),
+        ("a6x b7x", {"a": [0], "b": [7]}, "b7x"),
     ],
 )
 def test_what_is_in_flight_decides(store, names, under_way, taken):
