@@ -46,7 +46,7 @@ class ListedNames:
         ours, theirs = self._listed(visit.url), self._listed(url_of(twin))
         differing = sorted(ours ^ theirs)
         in_doubt = state is PageState.FETCHED_IN_DOUBT or _is_data(twin)
-        if not differing and not twin and (in_doubt or self._has_failed(visit.domain, "")):
+        if not differing and not twin and (in_doubt or self._failed(visit.domain)):
             return None  # Another worker or an earlier run fetched it, under unknown names.
         # A site may have very many shapes of path, so the book gets only those that are checked.
         rules = {
@@ -81,10 +81,13 @@ class ListedNames:
         statuses = [other.status for other in self._book.listed(domain, name_of(evidence))]
         passed = statuses.count(Status.CONFIRMED)
         needed = 2 if passed < _FREE_CHECKS else passed - _FREE_CHECKS + 5
-        return in_doubt or number >= needed or Status.REFUTED in statuses
+        if in_doubt or number >= needed or Status.REFUTED in statuses:
+            return True
+        # Where one listed name has picked the content, another may do so too.
+        return any(rule.path == evidence.rule.path for rule in self._failed(domain))
 
-    def _has_failed(self, domain: str, name: str) -> bool:
-        return any(one.status is Status.REFUTED for one in self._book.listed(domain, name))
+    def _failed(self, domain: str) -> list[Rule]:
+        return [one.rule for one in self._book.listed(domain, "") if one.status is Status.REFUTED]
 
     def _listed(self, url: str) -> set[Listed]:
         return set(self._normalizer.listed(url)) if url else set()

@@ -13,7 +13,7 @@ RULES = [
     {"site": "h.test", "param": "a", "origin": "learned", "reviewed": False, "lost": 0},
     {"site": "h.test", "param": "b", "refuted": "2020-01-01", "differed": "title"},
 ]
-TEXT = json.dumps({"format": 2, "note": "Ours.", "rules": RULES}, indent=2, ensure_ascii=False)
+TEXT = json.dumps({"format": 3, "note": "Ours.", "rules": RULES}, indent=2, ensure_ascii=False)
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_saving_keeps_order_and_notes_and_writes_no_default(load):
         (" ", "it is empty"),
         ("[{'site': 1}]", "double quotes"),
         (TEXT.encode("cp1252"), "Save it as UTF-8"),
-        ('{"format": 3, "rules": []}', "format is 3"),
+        ('{"format": 4, "rules": []}', "format is 4"),
         ('[{"site": "h.test", "param": "a", "param": "b"}]', "'param' stands twice"),
         ('[{"site": "h.test", "param": "a", "pined": true}]', "rule 1.*'pinned'"),
         ('[{"site": "h.test", "param": "a", "enabled": "false"}]', "true or false"),

@@ -68,7 +68,7 @@ def test_their_order_notes_and_noise_stay(path):
     file = read(path)
     file.entries[rule("ours")] = Entry()
     file.noise["h.test"].append("ours")
-    theirs = {"format": 2, "note": "mine", "rules": [written(name) for name in "cba"]}
+    theirs = {"format": 3, "note": "mine", "rules": [written(name) for name in "cba"]}
     path.write_text(json.dumps(theirs | {"noise": {"h.test": ["kept", "theirs"], "g.test": ["x"]}}))
     file.save()
     theirs["rules"].append(written("ours"))
