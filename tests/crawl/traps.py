@@ -193,8 +193,8 @@ def build(site, names):
 
 
 def miscounted(due, pages):
-    """The pages that haven't reached a callback once. Many spellings may add one, as a check."""
-    return {name: pages[name] for name in due if pages[name] not in (1, 1 + ("many_" in name))}
+    """The pages that haven't reached a callback once. Two listed names may add a check each."""
+    return {name: pages[name] for name in due if not 1 <= pages[name] <= 1 + 2 * ("many_" in name)}
 
 
 class ShortTimeout:
