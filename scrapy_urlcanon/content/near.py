@@ -36,6 +36,7 @@ class Variants:
         self._texts = [self._texts_of(page), self._texts_of(variant)]
         ours, theirs = (Counter(words_in(" ".join(texts))) for texts in self._texts)
         self._missing, self._added = ours - theirs, theirs - ours
+        self._known = ours.keys()
         self._shared = (ours & theirs).total()
         self._few = max(_FEW_WORDS, _SHARE * self._shared)
 
@@ -69,6 +70,16 @@ class Variants:
         if not (is_small and has_text):
             return False
         return not (self._differ_in_price_or_choice() or self._differ_in_data())
+
+    def variant_may_share_key(self) -> bool:
+        """Two added words may be all that matters, such as "Sold out".
+
+        So they must be words that the page has anyway, or be about the variant's own URL, such
+        as "Reply to guest 7" on ``?replytocom=7``.
+        """
+        page, variant = (words_in_url(one.url) for one in self._pages)
+        is_known = self._added.keys() <= self._known or bool(self._added.keys() & (variant - page))
+        return is_known and self.variant_adds_nothing()
 
     def _differ_in_price_or_choice(self) -> bool:
         ours, theirs = map(set, self._texts)

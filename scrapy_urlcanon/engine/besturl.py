@@ -87,22 +87,19 @@ class BestUrls:
     def _is_same(self, holder: Sample, sample: Sample) -> bool:
         a, b = holder.page, sample.page
         assert a and b
-        if a.first is b.first or (holder.exact_url, holder.scope) == (
-            sample.exact_url,
-            sample.scope,
-        ):
+        is_same_request = holder.exact_url == sample.exact_url and holder.scope == sample.scope
+        if a.first is b.first or is_same_request:
             return True
-        if not (a.has_body and b.has_body) or self._comparer.heading(a) != self._comparer.heading(
-            b
-        ):
+        has_one_heading = self._comparer.heading(a) == self._comparer.heading(b)
+        if not (a.has_body and b.has_body and has_one_heading):
             return False
         if self._comparer.compare(a, b).result is not Result.DIFFERENT:
             return True
         if holder.aliases.get(CANONICAL) == sample.url:
-            return Variants(self._comparer, b, a).variant_adds_nothing()
+            return Variants(self._comparer, b, a).variant_may_share_key()
         variants = Variants(self._comparer, a, b)
         if sample.aliases.get(CANONICAL) == holder.url:
-            return variants.variant_adds_nothing()
+            return variants.variant_may_share_key()
         (ours, rules), (theirs, more) = map(self._book.reduce, (holder.url, sample.url))
         by_items = ours == theirs and any(one.rests_on_items for one in (*rules, *more))
         return by_items and variants.differ_little()
