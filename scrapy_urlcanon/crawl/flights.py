@@ -11,8 +11,8 @@ from ..engine.observation import Output, Reading, Redirect
 from ..engine.visit import Fetch
 from .token import TOKEN, Token, token_of
 
-#: For this many seconds, a request under way holds back the likely duplicates of its domain that
-#: are postponed further than itself, since its links may be better.
+#: For this many seconds, a request under way may hold back those of its domain that are postponed
+#: further than itself, since its links may be better.
 HOLD_BACK = 5.0
 
 

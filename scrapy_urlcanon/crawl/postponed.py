@@ -23,8 +23,10 @@ class PostponedRequests:
     and the level of its turn in its token.
     """
 
-    def __init__(self, store: Store[Request]) -> None:
+    def __init__(self, store: Store[Request], concurrency: int) -> None:
+        """``concurrency`` is how many requests the downloader sends to one domain at a time."""
         self._store = store
+        self._concurrency = concurrency
         #: For each domain, its topics with the level of each one's turn. The next ones come first.
         self._domains: OrderedDict[str, dict[str, int]] = OrderedDict()
         #: The topics whose requests no longer wait.
@@ -91,8 +93,7 @@ class PostponedRequests:
     def take_next(self, under_way: Mapping[str, list[int]]) -> Request | None:
         """``under_way`` has each domain's levels in flight. A lower one may give better links.
 
-        Only likely duplicates wait for that. A thin page may lead to items, so it never leaves
-        the downloader idle.
+        A thin page may lead to items, so it waits for that only while the downloader is full.
         """
         while turn := self._next_turn(under_way):
             if request := self._take(*turn):  # Another worker may have been quicker.
@@ -106,7 +107,8 @@ class PostponedRequests:
             turn, levels = self._best(domain), under_way.get(domain)
             if not levels:
                 return turn
-            turns.append((len(levels), turn[1] > max(min(levels), THIN[-1]), turn))
+            never_waits = THIN[0] if len(levels) > self._concurrency else THIN[-1]
+            turns.append((len(levels), turn[1] > max(min(levels), never_waits), turn))
         _, must_wait, next_turn = min(turns, default=(0, True, None), key=lambda one: one[:2])
         return None if must_wait else next_turn
 

@@ -63,7 +63,8 @@ class SchedulerWrapper:
         self._stats = stats
         self.flights = Flights()
         self._waiting = WaitingRequests()
-        self._postponed = PostponedRequests(store)
+        concurrency = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        self._postponed = PostponedRequests(store, concurrency)
         self.enqueue_request = Intake(
             queue,
             store,

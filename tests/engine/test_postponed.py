@@ -30,7 +30,7 @@ def store():
 
 
 def filled(store, names):
-    postponed = PostponedRequests(store)
+    postponed = PostponedRequests(store, concurrency=2)
     for name in names.split():
         postponed.postpone(topic(name), request(name))
     return postponed
@@ -63,6 +63,8 @@ def test_order(store, names, order):
         ("a2x", {"a": [2]}, "a2x"),
         ("a2x", {"a": [3]}, "a2x"),
         ("a5x", {"a": [0, 2]}, "a5x"),
+        ("a5x", {"a": [0, 2, 2]}, None),
+        ("a1x", {"a": [0, 2, 2]}, "a1x"),
         ("a6x", {"a": [0, 6]}, None),
         ("a2x b5x", {"a": [2]}, "b5x"),
         ("a2x b5x", {"a": [2, 2], "b": [5]}, "b5x"),
