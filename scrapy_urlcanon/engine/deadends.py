@@ -10,7 +10,7 @@ from ..store.recent import Recent
 from ..store.store import Store
 from .checks import is_drawn
 from .topics import kept_topic
-from .visit import Drop, Fetch, Plan, Postpone, Visit
+from .visit import Drop, Plan, Visit, Wait
 
 ENDLESS, TRAP = "endless", "trap"
 _LONGEST_STREAK = 30
@@ -136,9 +136,13 @@ class DeadEnds:
         return None
 
     def count_request(self, visit: Visit, plan: Plan) -> None:
-        """Take the plan for a link of a page that added nothing. A skipped link leads nowhere."""
-        is_new = not visit.topic and isinstance(plan, Fetch | Postpone)
-        is_gone = bool(visit.level) and isinstance(plan, Drop)
+        """Take the plan for a link of a page that added nothing.
+
+        A link that a rule skips leads nowhere. One that is left out as a dead end still counts.
+        """
+        is_skipped = isinstance(plan, Drop) and plan.outcome != "ended"
+        is_new = not (visit.topic or is_skipped or isinstance(plan, Wait))
+        is_gone = bool(visit.level) and is_skipped
         for stretch in self._stretches(visit.domain).values():
             stretch.requests += is_new - is_gone
 

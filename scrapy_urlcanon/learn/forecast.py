@@ -42,6 +42,8 @@ class _Record:
     requests: int = 0
     #: How many in a row have been worth all that a page can be.
     in_a_row: int = 0
+    #: How many more have given a new item than have not. Earlier answers don't fade here.
+    lead: int = 0
 
     @property
     def is_steady(self) -> bool:
@@ -73,6 +75,11 @@ class Forecaster:
             features = features_of(sample)
             different = self._different.chance(features, sample.twin_chance)
             new = self._chance_of_new(sample, record, features)
+            if record.lead > 0 and not sample.twin_chance:
+                # A few misses in a row must not put the item pages behind all the thin ones.
+                return (
+                    0 if different >= _DIFFERENT_PAGE[-1] and new >= _NEW_CONTENT[-1] else THIN[0]
+                )
         thinness = len(_NEW_CONTENT) - bisect_left(_NEW_CONTENT, different * new)
         sameness = len(_DIFFERENT_PAGE) - bisect_left(_DIFFERENT_PAGE, different)
         if not sameness or (sameness == 1 and thinness <= 2):
@@ -126,6 +133,7 @@ class Forecaster:
                 self._new.train(features, worth)
         if not sample.twin_chance:
             record.in_a_row = record.in_a_row + 1 if worth == 1 else 0
+            record.lead += 1 if sample.has_new_item else -1
         if sample.gain is not Gain.NOTHING:
             record.answers = _FADING * record.answers + 1
             record.worth = _FADING * record.worth + worth
