@@ -1,16 +1,19 @@
 """DeadEnds: links that keep leading to copies or to thin pages, and never run out."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ..content.words import is_token
+from ..learn.forecast import DUPLICATES
 from ..learn.sample import Gain, Sample
 from ..store.flags import digest
 from ..store.recent import Recent
 from ..store.store import Store
 from .checks import is_drawn
-from .topics import kept_topic
-from .visit import Drop, Plan, Visit, Wait
+from .topics import kept_topic, level_and_domain
+from .visit import Drop, Plan, Postpone, Visit, Wait
 
 ENDLESS, TRAP = "endless", "trap"
 _LONGEST_STREAK = 30
@@ -18,6 +21,8 @@ _LONGEST_STREAK = 30
 _KEEPS_UP = 0.9
 #: A path belongs to a trap if this many of the trap's responses had it.
 _COMMON_PATH = 20
+#: A dead end gets about half as many random checks as a rule, since each check adds new links.
+_RARER = 4
 
 
 class Limit(NamedTuple):
@@ -129,7 +134,7 @@ class DeadEnds:
                 )
                 is_in_it = self._ends_traps and bool(streak.pages or is_like)
             if is_in_it:
-                if self._ends_traps and is_drawn(stretch.left_out, visit.url, self._seed):
+                if self._ends_traps and is_drawn(_RARER * stretch.left_out, visit.url, self._seed):
                     return None
                 stretch.left_out += 1
                 return Drop("ended", name, stretch.pattern, topic=kept_topic(visit.domain, name))
@@ -139,12 +144,19 @@ class DeadEnds:
         """Take the plan for a link of a page that added nothing.
 
         A link that a rule skips leads nowhere. One that is left out as a dead end still counts.
+        A likely duplicate with a token in its URL is no sign of a trap, since a finite site gives
+        ever more of those by changing its session id.
         """
+        if isinstance(plan, Wait):
+            return
         is_skipped = isinstance(plan, Drop) and plan.outcome != "ended"
-        is_new = not (visit.topic or is_skipped or isinstance(plan, Wait))
-        is_gone = bool(visit.level) and is_skipped
-        for stretch in self._stretches(visit.domain).values():
-            stretch.requests += is_new - is_gone
+        level = level_and_domain(plan.topic)[0] if isinstance(plan, Postpone) else visit.level
+        has_token = any(map(is_token, re.split("[/?&;=]", visit.url)))
+        for name, stretch in self._stretches(visit.domain).items():
+            uncounted = DUPLICATES if name == TRAP and has_token else ()
+            counts = not is_skipped and level not in uncounted
+            counted = bool(visit.topic) and visit.level not in uncounted
+            stretch.requests += counts - counted
 
     def count_response(
         self, domain: str, sample: Sample, gain: Gain
