@@ -127,16 +127,16 @@ def test_a_page_and_a_listed_spelling_with_other_content_have_two_keys(order):
 
 @both_modes
 def test_a_page_in_the_wrong_language_folder_has_the_key_of_its_own(order, mode):
-    """Every fifth page has a German translation. The others are in English in each folder."""
+    """Every fourth page has a German translation. The others are in English in each folder."""
 
     def web(url):
         _, folder, name = url.split("/")
-        lang = "de" if folder == "de" and int(name[4:]) % 5 == 0 else "en"
+        lang = "de" if folder == "de" and int(name[4:]) % 4 == 0 else "en"
         return article(f"/{lang}/{name}", f"/en/{name}", lang=lang)
 
     links = [f"/{folder}/page{n}" for folder in ("de", "fr") for n in range(25)]
     keys = keys_of(links, web, mode, order)
-    assert len(keys) == 30 and keys == {name: {name} for name in keys}
+    assert len(keys) == 32 and keys == {name: {name} for name in keys}
 
 
 def test_a_translation_with_a_wrong_lang_keeps_a_key_of_its_own(order):

@@ -58,7 +58,7 @@ def test_few_duplicates_are_under_way_when_a_rule_is_confirmed(serve):
     def answer(request):
         path = request.path.partition("?")[0]
         if path == "/":
-            return page("home", *pages, *links[:8])
+            return page("home", *pages[:8], *links[:8], *pages[8:])
         return page(path, *links * (path == pages[-1]), extra=WORDS)
 
     many = {"CONCURRENT_REQUESTS": 64, "CONCURRENT_REQUESTS_PER_DOMAIN": 64}

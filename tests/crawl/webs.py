@@ -4,7 +4,6 @@ import json
 import random
 from dataclasses import dataclass
 from html import escape
-from unittest.mock import patch
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -132,8 +131,6 @@ class Run:
         return sum(text in url for url in self.urls)
 
 
-# Scrapy 2.14 waits 0.1 s before each callback, and a chain of 500 pages would take a minute.
-@patch("scrapy.utils.defer._DEFER_DELAY", 0, create=True)
 def run(web, *settings, start=("/",), spider=Reader, budget=2500, **arguments):
     """``web`` takes a URL less ORIGIN. The budget only stops a crawl that would never end."""
     own = {
