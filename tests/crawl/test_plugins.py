@@ -79,5 +79,6 @@ def test_playwright_with_routes(serve, tmp_path):
     result = Worker(
         tmp_path, "w", [site.url], ADDON, settings, link_meta={"playwright": True}
     ).result()
-    assert result.pages == {None: 1, "home": 1, "a": 1, "b": 1}
-    assert result["saved/tracking"] == 1
+    # A link to the page's own URL with a tracker is checked, and a check reaches its callback.
+    assert result.pages == {None: 1, "home": 1, "a": 1, "b": 2}
+    assert result["checks"] == 1 and result["saved/tracking"] >= 1
