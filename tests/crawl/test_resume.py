@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import random
 import shutil
 import signal
@@ -325,8 +326,12 @@ def test_a_newer_format_is_refused_and_left_alone(job):
 def test_a_second_crawl_is_refused_while_the_first_runs(job):
     run = job.start(ADDON, delay=0.05)
     run.wait_until(lambda: run.responses)
-    with pytest.raises(RuntimeError, match="Another crawl is using the job folder"):
-        crawl([], ADDON, {"JOBDIR": str(job.folder)})
+    os.kill(run.process.pid, signal.SIGSTOP)  # On a busy machine, it could otherwise end first.
+    try:
+        with pytest.raises(RuntimeError, match="Another crawl is using the job folder"):
+            crawl([], ADDON, {"JOBDIR": str(job.folder)})
+    finally:
+        os.kill(run.process.pid, signal.SIGCONT)
     assert run.result().pages == dict.fromkeys(PAGES, 1)
 
 
