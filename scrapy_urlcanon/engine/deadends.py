@@ -22,6 +22,7 @@ _KEEPS_UP = 0.9
 #: A path belongs to a trap if this many of the trap's responses had it.
 _COMMON_PATH = 20
 #: A dead end gets about half as many random checks as a rule, since each check adds new links.
+#: The chance of a check falls with the square root of a count, which is multiplied by this.
 _RARER = 4
 
 

@@ -54,7 +54,8 @@ class _Record:
 class Forecaster:
     """Asks two questions: will the page be a different one, and if so, will it add anything?
 
-    It trains only once a site has had a duplicate or a thin page, so other sites cost nothing.
+    It trains only once a site has had a duplicate, a thin page, or a page with no new item from
+    a callback that gives items. Other sites cost nothing.
     """
 
     def __init__(self, gains: Gains) -> None:
