@@ -45,10 +45,24 @@ class _Record:
     #: How many more have given a new item than have not. Earlier answers don't fade here.
     lead: int = 0
 
+    def add(self, worth: float) -> None:
+        self.answers = _FADING * self.answers + 1
+        self.worth = _FADING * self.worth + worth
+
     @property
     def is_steady(self) -> bool:
         """Such a kind needs neither the models' forecast nor their training, which saves time."""
         return self.in_a_row >= _STEADY
+
+
+def _level(different: float, new: float, twins: int) -> int:
+    """From the chance of a different page, and the chance that such a page adds something."""
+    thinness = len(_NEW_CONTENT) - bisect_left(_NEW_CONTENT, different * new)
+    sameness = len(_DIFFERENT_PAGE) - bisect_left(_DIFFERENT_PAGE, different)
+    if not sameness or (sameness == 1 and thinness <= 2):
+        return max(thinness, sameness)
+    # A page's first duplicate can confirm a rule, and its later ones add nothing to that.
+    return DUPLICATES[-1] if sameness > 1 and twins > 1 else DUPLICATES[sameness - 1]
 
 
 class Forecaster:
@@ -67,26 +81,17 @@ class Forecaster:
 
     def level(self, sample: Sample, twins: int) -> int:
         """``twins`` says how many fetched URLs have probably given the sample's page."""
-        different, new = 1 - sample.twin_chance, 1.0
-        if self._has_started:
-            record = self._record(sample)
-            record.requests += not sample.number
-            if record.is_steady and not sample.twin_chance:
-                return 0
-            features = features_of(sample)
-            different = self._different.chance(features, sample.twin_chance)
-            new = self._chance_of_new(sample, record, features)
-            if record.lead > 0 and not sample.twin_chance:
-                # A few misses in a row must not put the item pages behind all the thin ones.
-                return (
-                    0 if different >= _DIFFERENT_PAGE[-1] and new >= _NEW_CONTENT[-1] else THIN[0]
-                )
-        thinness = len(_NEW_CONTENT) - bisect_left(_NEW_CONTENT, different * new)
-        sameness = len(_DIFFERENT_PAGE) - bisect_left(_DIFFERENT_PAGE, different)
-        if not sameness or (sameness == 1 and thinness <= 2):
-            return max(thinness, sameness)
-        # A page's first duplicate can confirm a rule, and its later ones add nothing to that.
-        return DUPLICATES[-1] if sameness > 1 and twins > 1 else DUPLICATES[sameness - 1]
+        if not self._has_started:
+            return _level(1 - sample.twin_chance, 1.0, twins)
+        record = self._record(sample.group)
+        record.requests += not sample.number
+        if record.is_steady and not sample.twin_chance:
+            return 0
+        features = features_of(sample)
+        different = self._different.chance(features, sample.twin_chance)
+        level = _level(different, self._chance_of_new(sample, record, features), twins)
+        # A few misses in a row must not put the item pages behind all the thin ones.
+        return min(level, THIN[0]) if record.lead > 0 and not sample.twin_chance else level
 
     def _chance_of_new(self, sample: Sample, record: _Record, features: list[str]) -> float:
         """The kind's own record counts most. The model's chance counts as one more answer.
@@ -97,21 +102,22 @@ class Forecaster:
         chance = self._new.chance(features)
         if self._gains.gives_items(sample):
             is_large = record.requests >= _LARGE_KIND and not sample.streak
+            family = self._record(sample.family)
             chance = _WORTH_A_TRY if is_large else min(chance, _UNPROVEN)
+            chance = max(chance, family.worth / (family.answers + 1))
         return (record.worth + chance) / (record.answers + 1 + unknown)
 
-    def _record(self, sample: Sample) -> _Record:
-        key = sample.group
+    def _record(self, key: str) -> _Record:
         if (record := self._records.get(key)) is None:
             self._records.put(key, record := _Record())
         return record
 
     def sent(self, sample: Sample) -> None:
-        self._record(sample).under_way += 1
+        self._record(sample.group).under_way += 1
 
     def left(self, sample: Sample) -> None:
         """Take a request that is no longer under way, however it has ended."""
-        record = self._record(sample)
+        record = self._record(sample.group)
         record.under_way = max(record.under_way - 1, 0)
 
     def take(self, sample: Sample, earlier: Iterable[Sample]) -> None:
@@ -126,7 +132,7 @@ class Forecaster:
     def _train(self, sample: Sample) -> None:
         if sample.gain is None:
             return
-        worth, record = self.worth(sample), self._record(sample)
+        worth, record = self.worth(sample), self._record(sample.group)
         if worth < 1 or not record.is_steady or sample.twin_chance:
             features = features_of(sample)
             self._different.train(features, sample.gain is not Gain.NOTHING, sample.twin_chance)
@@ -136,8 +142,8 @@ class Forecaster:
             record.in_a_row = record.in_a_row + 1 if worth == 1 else 0
             record.lead += 1 if sample.has_new_item else -1
         if sample.gain is not Gain.NOTHING:
-            record.answers = _FADING * record.answers + 1
-            record.worth = _FADING * record.worth + worth
+            record.add(worth)
+            self._record(sample.family).add(worth)
 
     def worth(self, sample: Sample) -> float:
         """From 0 for a thin page to 1."""
@@ -150,7 +156,7 @@ class Forecaster:
     def correct(self, sample: Sample, seemed: float, was_nothing: bool) -> None:
         """Take that a page has led to more than it seemed to be worth."""
         if self._has_started:
-            features, record = features_of(sample), self._record(sample)
+            features, record = features_of(sample), self._record(sample.group)
             self._new.train(features, self.worth(sample))
             record.answers += was_nothing
             record.worth = min(record.worth + self.worth(sample) - seemed, record.answers)

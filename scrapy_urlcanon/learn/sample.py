@@ -78,6 +78,15 @@ class Sample:
         return f"{self.receiver} {self.streak.bit_length()} {self.kind}"
 
     @property
+    def family(self) -> str:
+        """Equal for kinds that differ only in the names of their folders.
+
+        ``/ohio/akron/joes-diner`` and ``/utah/provo/als-garage`` are of one family.
+        """
+        path, _, names = self.kind.partition("?")
+        return f"{self.receiver} {path.count('/')} folders ?{names}"
+
+    @property
     def pattern(self) -> str:
         self._pattern = self._pattern or pattern_of(self.url)
         return self._pattern
