@@ -2,12 +2,13 @@
 
 from collections import Counter
 from itertools import accumulate, count
+from threading import Event
 from urllib.parse import urlsplit
 
 import pytest
 import scrapy
 
-from ..harness import status
+from ..harness import crawl, status
 from .webs import (
     DEFAULT,
     STOCK,
@@ -154,3 +155,38 @@ def test_domains_take_turns_among_postponed_requests(order):
     hosts = [urlsplit(url).netloc for url in got.urls[-120:-20]]
     for at in range(0, len(hosts), 20):
         assert max(Counter(hosts[at : at + 20]).values()) <= 12
+
+
+def test_the_entries_of_a_directory_with_small_folders_are_not_postponed(order):
+    def web(url):
+        """States, counties and towns, each with four of the next. Towns have businesses."""
+        if url.count("/") == 4:
+            return article(word(url))
+        return listing(url, *(f"{url.rstrip('/')}/{word((url, n))}" for n in range(4)))
+
+    got = run(web, DEFAULT, order)
+    assert len(got.names) == 4**4
+    assert got.result["postponed"] < 100  # There are 84 lists.
+
+
+def test_a_slow_download_does_not_hold_back_thin_pages_that_lead_to_items(order, serve):
+    """The slow page answers only once all of the items' pages have been asked for."""
+    all_asked, was_released = Event(), []
+
+    def answer(request):
+        url = request.path
+        if url == "/flat/25/slow":
+            was_released.append(all_asked.wait(4))
+        if url.count("/") == 3:
+            if sum(hit.endswith("/plan") for hit in site.hits) == 60:
+                all_asked.set()
+            return article(word(url))
+        if url.startswith("/flat/"):
+            return listing(word(url), f"{url}/plan", *[f"{url}/slow"] * (url == "/flat/25"))
+        at = int(parts(url)[1].get("p", 0))
+        flats = (f"/flat/{n}" for n in range(10 * at, 10 * at + 10))
+        return listing("Flats", *flats, *[f"/?p={at + 1}"] * (at < 5))
+
+    site = serve(answer)
+    result = crawl(site, DEFAULT, order, spider=Reader)
+    assert result["postponed"] > 10 and was_released == [True]
