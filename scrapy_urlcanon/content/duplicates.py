@@ -8,7 +8,7 @@ from .compare import Comparer, Comparison, Result
 from .noiselearner import NoiseLearner
 from .page import Page
 from .signature import SCRIPT
-from .text import PLAINLY_NEW, SiteText
+from .text import PLAINLY_NEW, SiteText, pieces_of
 
 #: At least this many different pages are remembered, and at most twice as many.
 RECENT_PAGES = 5000
@@ -46,7 +46,7 @@ class DuplicateFinder:
         self._by_bytes.put((site, page.digest), page)
         part, heading = self._comparer.part_of(page.url), self._comparer.heading(page)
         self._text.read_start(site, page, body, part)
-        text = hash((site, heading, bytes(page.pieces)))
+        text = hash((site, heading, page.pieces))
         same_heading = self._by_heading.get((site, heading)) or []
         same_text = self._by_text.get(text) or []
         if len(same_text) >= _PER_TEXT:  # A product in ten colours has one text, and ten images.
@@ -61,14 +61,14 @@ class DuplicateFinder:
 
     def _compare(self, page: Page, others: list[Page]) -> None:
         """Compare a page with the few others that share most pieces of text with it."""
-        heading, pieces = self._comparer.heading, set(page.pieces)
+        heading, pieces = self._comparer.heading, set(pieces_of(page))
         distances = {
-            other: len(pieces.symmetric_difference(other.pieces))
+            other: len(pieces.symmetric_difference(pieces_of(other)))
             for other in others
             if other.has_body and heading(other) == heading(page)
         }
         for other in sorted(distances, key=distances.__getitem__)[:_COMPARED]:
-            if 2 * distances[other] > max(len(pieces), 16) + len(other.pieces):
+            if 2 * distances[other] > max(len(pieces), 16) + len(pieces_of(other)):
                 break
             self._noise.learn_from(other, page)
             comparison = self._comparer.compare(other, page)

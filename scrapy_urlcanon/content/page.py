@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-from collections.abc import Sequence
 from typing import IO, Literal, NamedTuple
 
 from xxhash import xxh3_64_intdigest, xxh3_128_intdigest
@@ -100,8 +99,8 @@ class Page:
         self.new_words = 0
         #: Whether it has next to no text, and other data than the pages that look like it.
         self.has_own_data = False
-        #: A checksum of each of its first pieces of text.
-        self.pieces: Sequence[int] = ()
+        #: See ``pieces_of``.
+        self.pieces = b""
 
     @property
     def first(self) -> "Page":

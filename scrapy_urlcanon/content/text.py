@@ -6,7 +6,8 @@ have shown already, so they count for nothing.
 
 import re
 from array import array
-from itertools import repeat
+from collections.abc import Sequence
+from itertools import islice, repeat
 from zlib import crc32
 
 from .echo import decoded
@@ -16,8 +17,12 @@ from .words import is_token
 
 #: A page with this many new words is no copy of another, so it is compared with none.
 PLAINLY_NEW = 40
+#: More new pieces or words than this make a page plainly new, without a look at what they are.
+_SURELY_NEW = 3 * PLAINLY_NEW
 #: This much of a body is read first. If that is plainly new, the rest isn't read. JSON is denser.
 _START = {"html": 48 * 1024, "other": 48 * 1024, "json": 2 * 1024}
+#: The start also ends after this many tags, as in a long table.
+_FIRST_TAGS = re.compile(rb"(?:[^<]*+<?){0,1200}")
 _PIECES_FOR_EACH_PAGE = 600
 _REMEMBERED_PIECES = 100_000
 
@@ -42,8 +47,9 @@ class SiteText:
     """Remembers a checksum of the latest pieces of text. A piece is what stands between two tags."""
 
     def __init__(self) -> None:
-        self._young: set[int] = set()
-        self._old: set[int] = set()
+        # These are no sets, since Python's garbage collector would visit each member of a set.
+        self._young: dict[int, None] = {}
+        self._old: dict[int, None] = {}
 
     def read_start(self, site: str, page: Page, body: bytes, part: PagePart) -> None:
         """Set the page's ``pieces`` and ``new_words`` from the start of its body."""
@@ -53,27 +59,46 @@ class SiteText:
         if any(part) and page.kind == "html" and page.has_body:
             roots = roots_of(page, part)
             pieces = [text.encode() for root in roots for text in root.xpath(_VISIBLE_TEXT)]
+            cut = len(pieces)
         else:
-            pieces = _pieces(page, body[: _START[page.kind]])
-        page.pieces = array("I", self._read(site, page, pieces)[:_PIECES_FOR_EACH_PAGE])
+            pieces = _pieces(page, start := _start_of(page, body))
+            cut = len(pieces) if start == body else len(pieces) * 3 // 4
+        checksums = self._read(site, page, pieces[:cut])
+        page.pieces = array("I", checksums[:_PIECES_FOR_EACH_PAGE]).tobytes()
+        if page.new_words >= PLAINLY_NEW and pieces[cut:]:
+            # A copy with a shorter menu is read a little further, and must find nothing new there.
+            self._read(site, page, pieces[cut:])
 
     def read_rest(self, site: str, page: Page, body: bytes, part: PagePart) -> None:
-        if page.new_words < PLAINLY_NEW and len(body) > _START[page.kind] and not any(part):
+        if page.new_words < PLAINLY_NEW and not any(part) and _start_of(page, body) != body:
             self._read(site, page, _pieces(page, body[:MAX_PARSED_BODY]))
 
     def _read(self, site: str, page: Page, pieces: list[bytes]) -> list[int]:
         checksums = list(map(crc32, pieces, repeat(hash(site) & 0xFFFFFFFF)))
-        if unseen := set(checksums) - self._young:
-            self._young |= unseen
-            if new := unseen - self._old:
+        if unseen := set(checksums).difference(self._young):
+            self._young |= dict.fromkeys(unseen)
+            if len(new := unseen.difference(self._old)) > _SURELY_NEW:
+                page.new_words += PLAINLY_NEW
+            elif new:
                 texts = dict(zip(checksums, pieces, strict=True))
                 page.new_words += _count_words(page, b" ".join([texts[one] for one in new]))
             if len(self._young) > _REMEMBERED_PIECES:
-                self._old, self._young = self._young, set()
+                self._old, self._young = self._young, {}
         return checksums
 
 
+def pieces_of(page: Page) -> Sequence[int]:
+    """A checksum of each of a page's first pieces of text."""
+    return memoryview(page.pieces).cast("I")
+
+
 _VISIBLE_TEXT = ".//text()[not(parent::script or parent::style)]"
+
+
+def _start_of(page: Page, body: bytes) -> bytes:
+    start = _FIRST_TAGS.match(body, 0, _START[page.kind])
+    assert start
+    return start[0]
 
 
 def _is_markup(body: bytes) -> bool:
@@ -91,7 +116,8 @@ def _pieces(page: Page, data: bytes) -> list[bytes]:
 
 def _count_words(page: Page, text: bytes) -> int:
     """Up to PLAINLY_NEW. Tokens don't count, nor do the words of the page's own URL."""
-    if len(text.split(None, 3 * PLAINLY_NEW)) > 3 * PLAINLY_NEW:
+    if len(text.split(None, _SURELY_NEW)) > _SURELY_NEW:
         return PLAINLY_NEW
     words, own = words_in(text[:4000].decode(page.encoding, "replace")), words_in_url(page.url)
-    return min(sum([word not in own and not is_token(word) for word in words]), PLAINLY_NEW)
+    counted = (word for word in words if word not in own and not is_token(word))
+    return len(list(islice(counted, PLAINLY_NEW)))

@@ -27,9 +27,12 @@ def body_of(response: Response) -> Body | None:
     # This is several times quicker than the headers' own methods.
     headers = {name.lower(): values for name, values in dict.items(response.headers)}
     date, link = b", ".join(headers.get(b"date", ())), b", ".join(headers.get(b"link", ()))
-    if isinstance(response, HtmlResponse | JsonResponse):
-        is_html = isinstance(response, HtmlResponse)
-        return Body(data, "html" if is_html else "json", response.encoding, date, link, time.time())
+    if isinstance(response, HtmlResponse):
+        return Body(data, "html", response.encoding, date, link, time.time())
+    if isinstance(response, JsonResponse):
+        # Scrapy may decode the whole body to tell its encoding, which response.json() never does.
+        encoding = "ascii" if data.isascii() else response.encoding
+        return Body(data, "json", encoding, date, link, time.time())
     return Body(data, "other", link=link)
 
 

@@ -26,7 +26,7 @@ class BestUrls:
         self._pages = pages
         self._book = book
         self._comparer = comparer
-        self._holders: Recent[str, Sample] = Recent(2 * RECENT_PAGES)
+        self._holders: Recent[str, Sample] = Recent(RECENT_PAGES)
         #: The domains and patterns of the pages that have named another page as their canonical.
         self._doubted: Recent[tuple[str, str], bool] = Recent(2000)
 

@@ -152,7 +152,8 @@ class DeadEnds:
             return
         is_skipped = isinstance(plan, Drop) and plan.outcome != "ended"
         level = level_and_domain(plan.topic)[0] if isinstance(plan, Postpone) else visit.level
-        has_token = any(map(is_token, re.split("[/?&;=]", visit.url)))
+        may_be_duplicate = level in DUPLICATES or visit.level in DUPLICATES
+        has_token = may_be_duplicate and any(map(is_token, re.split("[/?&;=]", visit.url)))
         for name, stretch in self._stretches(visit.domain).items():
             uncounted = DUPLICATES if name == TRAP and has_token else ()
             counts = not is_skipped and level not in uncounted

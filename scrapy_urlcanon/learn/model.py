@@ -1,6 +1,7 @@
 """UrlModel: how likely a request is to turn out well, going by the parts of its URL."""
 
 import re
+from functools import lru_cache
 from math import exp, log, sqrt
 
 from ..url.parts import split_key
@@ -19,22 +20,33 @@ _PUNCTUATION = re.compile(r"[-_+,;]|%20|\.[a-z]{1,5}\Z")
 
 def features_of(sample: Sample) -> list[str]:
     """The parts of a URL, and the little else that is known of it before it is fetched."""
-    head, query, _ = split_key(sample.url)
-    _, _, _, *segments = head.split("/")
-    shapes = list(map(segment_shape, segments[:_MAX_PARTS]))
-    parameters = pairs_of(query)[:_MAX_PARTS]
-    names = [name for name, _ in parameters]
-    kind = "/".join(shapes[:-1])
-    found = [
+    return [
         sample.kind,
         f"{sample.kind} {sample.twin_chance > 0.5}",
         f"twin {sample.twin_label}",
-        f"{kind}/{sorted(set(_PUNCTUATION.findall(segments[-1])))}"[:200],
         f"streak {sample.streak.bit_length()}",
+        *_parts_of(sample.url),
     ]
-    found += [f"{at}/{shape}"[:_LONGEST_PART] for at, shape in enumerate(shapes)]
-    found += [part[:_LONGEST_PART] for part in (*names, *map("=".join, parameters))]
-    return found
+
+
+@lru_cache(maxsize=256)  # A request is forecast, and its answer trained on a moment later.
+def _parts_of(url: str) -> tuple[str, ...]:
+    head, query, _ = split_key(url)
+    _, _, _, *segments = head.split("/")
+    shapes = list(map(segment_shape, segments[:_MAX_PARTS]))
+    folder = "/".join(shapes[:-1])
+    return (
+        f"{folder}/{sorted(set(_PUNCTUATION.findall(segments[-1])))}"[:200],
+        *[f"{at}/{shape}"[:_LONGEST_PART] for at, shape in enumerate(shapes)],
+        *_parts_of_query(query),
+    )
+
+
+@lru_cache(maxsize=256)
+def _parts_of_query(query: str) -> tuple[str, ...]:
+    pairs = pairs_of(query)[:_MAX_PARTS]
+    parts = (*[name for name, _ in pairs], *map("=".join, pairs))
+    return tuple([part[:_LONGEST_PART] for part in parts])
 
 
 class UrlModel:

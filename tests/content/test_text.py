@@ -96,3 +96,13 @@ def test_only_text_that_no_recent_page_shows_is_forgotten(page_at, monkeypatch):
     text = SiteText()
     pages = [page_at("/", f"<p>Menu</p><p>n{n}</p>") for n in (*range(30), 0)]
     assert [new_words(text, page) for page in pages] == [2] + [1] * 30
+
+
+@pytest.mark.parametrize("row", ["<tr><td>{}</td></tr>", "<p>{}" + " and so on" * 50 + "</p>"])
+@pytest.mark.parametrize("menus", [(0, 40), (40, 0)])
+def test_a_copy_of_a_long_page_starts_with_nothing_new_whatever_its_menu(page_at, row, menus):
+    text, body = SiteText(), "".join(row.format(f"lamp {n}") for n in range(2000))
+    first, copy = (page_at("/", "<a href='/a/long/link'></a>" * size + body) for size in menus)
+    assert new_words(text, first) >= PLAINLY_NEW
+    text.read_start("shop.test", copy, copy.body, PagePart())
+    assert copy.new_words == 0
