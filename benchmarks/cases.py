@@ -33,6 +33,10 @@ def each(function, setups, *arguments, **keywords):
     }
 
 
+def small_and_large(bench):
+    return bench.size(2000), 10 * bench.size(2000)
+
+
 def large_sizes(bench):
     return [bench.size(n) for n in (MILLION, 10 * MILLION)[: 1 + bench.options.full]]
 
@@ -190,7 +194,7 @@ def resume(bench):
 @case
 def urllearn(bench):
     """scrapy urllearn on an HTTP cache, small and at ten times the size"""
-    for pages in (bench.size(3000), 10 * bench.size(3000)):
+    for pages in small_and_large(bench):
         cache = bench.new_path("cache")
         settings = {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": cache}
         responses = measure("offline_crawl", settings, pages=pages, duplicates=True)["requests"]
@@ -205,11 +209,34 @@ def urllearn(bench):
 @case
 def memory_file(bench):
     """two crawls with URLCANON_MEMORY, small and at ten times the size"""
-    for pages in (bench.size(3000), 10 * bench.size(3000)):
+    for pages in small_and_large(bench):
         memory = ADDON | {"URLCANON_MEMORY": bench.new_path("memory")}
         setups = BOTH | {"with the file, first crawl": memory, "second crawl": memory}
         runs = each("offline_crawl", setups, pages=pages, duplicates=True)
         bench.compare(f"URLCANON_MEMORY, {pages:,} distinct pages", runs)
+
+
+@case
+def near_duplicates(bench):
+    """a blog with items and near-duplicates, by each feature, small and at ten times the size"""
+    setups = BOTH | {
+        'URLCANON_LEARN="apply"': MODES["apply"],
+        "URLCANON_DEDUPE_ITEMS": ADDON | {"URLCANON_DEDUPE_ITEMS": True},
+        "DEPTH_LIMIT": ADDON | {"DEPTH_LIMIT": 5},
+        "URLCANON_REPORT as CSV": ADDON | {"URLCANON_REPORT": bench.new_path("report.csv")},
+        "URLCANON_REPORT as HTML": ADDON | {"URLCANON_REPORT": bench.new_path("report.html")},
+    }
+    for pages in small_and_large(bench):
+        runs = each("offline_crawl", setups, "Blog", pages=pages)
+        bench.compare(f"a blog with {pages:,} articles, half with a near-duplicate", runs)
+
+
+@case
+def thin_pages(bench):
+    """a calendar with empty days, small and at ten times the size"""
+    for pages in small_and_large(bench):
+        runs = each("offline_crawl", BOTH, "Calendar", pages=pages)
+        bench.compare(f"a calendar with {pages:,} days", runs)
 
 
 def compare_in_process(bench, urls, sites=1, **keywords):
@@ -282,6 +309,14 @@ def report_inputs(bench):
     """scrapy urlreport from its other input formats"""
     ways = {f"from {kind}": [kind] for kind in ("txt.gz", "csv", "jsonl", "json", "xml")}
     compare_reports(bench, "urlreport's inputs", bench.size(MILLION), ways)
+
+
+@case
+def report_logs(bench):
+    """scrapy urlreport from a HAR file and an HAProxy log, small and at ten times the size"""
+    for size in small_and_large(bench):
+        ways = {"from a HAR file": ["har"], "from an HAProxy log": ["log"]}
+        compare_reports(bench, "urlreport's logs", 5 * size, ways)
 
 
 @case

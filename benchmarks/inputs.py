@@ -9,6 +9,8 @@ from functools import cache
 from html import escape
 from itertools import count, cycle, islice
 from pathlib import Path
+from string import punctuation
+from urllib.parse import quote
 
 from .server import CLOCK, REQUEST_ID
 
@@ -50,6 +52,13 @@ def many(path, size):
     return islice((url.replace("://", f"://r{lap}.", 1) for lap in count() for url in urls), size)
 
 
+def _haproxy_line(url):
+    return (
+        "Jan  4 12:14:14 proxy haproxy[143]: 192.0.2.7:33317 [04/Jan/2027:12:14:14.655] web app/one"
+        f' 10/0/30/69/109 200 2750 - - ---- 1/1/1/1/0 0/0 "GET {quote(url, safe=punctuation)} HTTP/2.0"'
+    )
+
+
 def write(path, urls):
     """Save URLs in the format that the path's extension names."""
     kind = path.name.split(".")[1]
@@ -62,6 +71,12 @@ def write(path, urls):
             lambda url: json.dumps({"url": url, "status": 200}) + ",",
             '{"url": null}]',
         ),
+        "har": (
+            '{"log": {"version": "1.2", "entries": [\n',
+            lambda url: json.dumps({"request": {"method": "GET", "url": url}}) + ",",
+            '{"request": {"method": "GET", "url": "http://site.test/"}}]}}',
+        ),
+        "log": ("", _haproxy_line, ""),
         "xml": ("<urlset>\n", lambda url: f"<url><loc>{escape(url)}</loc></url>", "</urlset>"),
     }[kind]
     with (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8") as file:

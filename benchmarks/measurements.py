@@ -122,9 +122,9 @@ def api_crawl(settings, folder, pages):
     return _crawl(settings, spiders.Api, folder=folder, pages=pages)
 
 
-def offline_crawl(settings, **shape):
+def offline_crawl(settings, spider="Offline", **shape):
     start = ["http://site0.test/item/0?lang=en"]
-    figures = _crawl(OFFLINE | settings, spiders.Offline, start_urls=start, **shape)
+    figures = _crawl(OFFLINE | settings, getattr(spiders, spider), start_urls=start, **shape)
     return figures | {"ms a request": 1000 * figures["s CPU"] / max(figures["requests"], 1)}
 
 

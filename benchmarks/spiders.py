@@ -1,15 +1,19 @@
 """The spiders of the speed benchmarks, and a site that is made up inside the crawl's process."""
 
 import os
+import random
 import re
 import signal
 from array import array
+from itertools import product
 
 from scrapy import Request, Spider
 from scrapy.exceptions import CloseSpider
 from scrapy.http import HtmlResponse
 from scrapy.spiders import CrawlSpider, Rule
 from scrapy.utils.request import fingerprint
+
+WORDS = list(map("".join, product("bdklmnrst", "aeiou", repeat=2)))
 
 
 class ByLanguage:
@@ -122,6 +126,38 @@ class Offline(Counting):
         children = range(self.links * page + 1, min(self.links * (page + 1) + 1, self.pages))
         anchors = (f'<a href="{url}">More</a>' for n in children for url in self.urls(n, page))
         return f"<!doctype html><h1>Page {page}</h1>{''.join(anchors)}"
+
+
+class Blog(Offline):
+    """A tree of articles, each an item. Half have a near-duplicate with one more line of text."""
+
+    def count(self, response):
+        self.hashes.append(hash(response.css("h1::text").get()))
+
+    def parse(self, response):
+        yield {"title": response.css("h1::text").get(), "url": response.url}
+        yield from super().parse(response)
+
+    def urls(self, page, parent):
+        yield f"http://site0.test/item/{page}?lang=en"
+        if page % 2:
+            yield f"http://site0.test/item/{page}?lang=en&reply={parent}"
+
+    def html(self, url):
+        address, _, reply = url.partition("&reply=")
+        words = random.Random(address).choices(WORDS, k=150)
+        head = f"<!doctype html><head><link rel='canonical' href='{address}'></head>"
+        form = f"<form><p>{'Cancel reply' if reply else 'Reply'}</p></form>"
+        return f"{head}<p>{' '.join(words)}</p>{super().html(url)}{form}"
+
+
+class Calendar(Offline):
+    """``pages`` days that link to each other in a tree. Only the first fifty have an event."""
+
+    def html(self, url):
+        words = random.Random(url).choices(WORDS, k=60)
+        has_event = int(re.search(r"/item/(\d+)", url)[1]) < 50
+        return f"{super().html(url)}<p>{' '.join(words) if has_event else 'No events'}</p>"
 
 
 class OfflineSite:
