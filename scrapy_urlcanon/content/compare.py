@@ -13,7 +13,7 @@ from xxhash import xxh3_128_intdigest
 from ..store.recent import Recent
 from ..url.sites import address_of
 from .differences import Differences, Place, differences
-from .echo import Echo
+from .echo import echo_between
 from .noise import Noise, is_time_stamp
 from .page import Page
 from .signature import (
@@ -84,7 +84,7 @@ class Comparer:
         self._no_noise = Noise()
         self.signature: Callable[[Page], PageSignature] = lru_cache(maxsize=16)(self._signature)
         self._whole: Callable[[Page], PageSignature] = lru_cache(maxsize=8)(self._whole_signature)
-        self.differences: Callable[[Page, Page], Differences] = lru_cache(maxsize=8)(self._diff)
+        self.differences: Callable[[Page, Page], Differences] = lru_cache(maxsize=32)(self._diff)
 
     def _signature(self, page: Page) -> PageSignature:
         return signature_of(page, self.part_of(page.url))
@@ -95,7 +95,7 @@ class Comparer:
         return signature_of(page, _WHOLE_PAGE) if has_part else self.signature(page)
 
     def _diff(self, a: Page, b: Page) -> Differences:
-        return differences(self.signature(a), self.signature(b), Echo(a.url, b.url))
+        return differences(self.signature(a), self.signature(b), echo_between(a.url, b.url))
 
     def noise(self, url: str) -> Noise:
         return self._noise.get(address_of(url)) or self._no_noise
@@ -146,7 +146,7 @@ class Comparer:
         }
         if not slots:
             return False
-        echo, ours, theirs = Echo(a.url, b.url), self.signature(a), self.signature(b)
+        echo, ours, theirs = echo_between(a.url, b.url), self.signature(a), self.signature(b)
         known = {echo.without(LINK, href) for slot in slots for href in ours.get(slot, ())}
         hrefs = [href for slot in slots for href in theirs.get(slot, ())]
         own = [href for href in hrefs if echo.without(LINK, href) not in known][:_FEW_LINKS]

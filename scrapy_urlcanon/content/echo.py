@@ -6,6 +6,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from os.path import commonprefix
 from urllib.parse import unquote
 
@@ -68,6 +69,11 @@ class Echo:
             value = self._pairs.sub("", value)
         value = self._longer_start.sub(lambda _: self._start, value)
         return _LEFT_OVER.sub("", _SEPARATORS.sub("&", value))
+
+
+@lru_cache(maxsize=32)  # Each one compiles patterns of its own.
+def echo_between(a: str, b: str) -> Echo:
+    return Echo(a, b)
 
 
 def _pattern_of(piece: re.Match[str]) -> str:

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from .compare import Comparer
-from .echo import Echo
+from .echo import Echo, echo_between
 from .page import Page
 from .signature import LINK, SCRIPT, VISIBLE
 from .text import words_in, words_in_url
@@ -34,10 +35,9 @@ class Variants:
         self._comparer = comparer
         self._pages = page, variant
         self._texts = [self._texts_of(page), self._texts_of(variant)]
-        ours, theirs = (Counter(words_in(" ".join(texts))) for texts in self._texts)
-        self._missing, self._added = ours - theirs, theirs - ours
+        ours, self._missing, self._added = _compare_words(*map(" ".join, self._texts))
         self._known = ours.keys()
-        self._shared = (ours & theirs).total()
+        self._shared = ours.total() - self._missing.total()
         self._few = max(_FEW_WORDS, _SHARE * self._shared)
 
     def _texts_of(self, page: Page) -> list[str]:
@@ -105,7 +105,7 @@ class Variants:
     def own_links(self, of_both: bool) -> set[str] | None:
         """Where only the variant links to, or only one of the two. None if that is many places."""
         page, variant = self._pages
-        echo = Echo(page.url, variant.url)
+        echo = echo_between(page.url, variant.url)
         ours, theirs = (self._links(one, echo) for one in self._pages)
         own = self._comparer.resolved(variant, _lacking(theirs, ours))
         if of_both:
@@ -121,6 +121,13 @@ class Variants:
             if slot.kind == LINK and slot.region and not noise.touches(slot)
             for href in hrefs
         }
+
+
+@lru_cache(maxsize=16)  # The rules, the items and the page's key each ask about one pair.
+def _compare_words(text: str, other: str) -> tuple[Counter[str], Counter[str], Counter[str]]:
+    """A text's words, those that the other lacks, and those that only the other has."""
+    ours, theirs = Counter(words_in(text)), Counter(words_in(other))
+    return ours, ours - theirs, theirs - ours
 
 
 def _lacking(links: dict[str, str], others: dict[str, str]) -> Iterable[str]:
