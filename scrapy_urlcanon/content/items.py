@@ -15,7 +15,7 @@ from .text import words_in, words_in_url
 
 #: A time is that of the crawl if it is within this many seconds of now.
 _NOW = 5
-_TIME_OF_DAY = re.compile(r"[0-9]:([0-5][0-9]):([0-5][0-9])")
+_TIME_OF_DAY = re.compile(r"([0-9]{1,2}):([0-5][0-9]):([0-5][0-9])(?:[.,][0-9]+)?")
 _LONGEST_TIME = 40
 _LONGEST_ECHO = 300
 #: An item with this many characters has text of its own.
@@ -59,17 +59,17 @@ def item_of(fields: Mapping[str, Any], urls: Collection[str]) -> Item:
 
 
 def _content(value: Any, urls: Collection[str], now: float, texts: list[str]) -> Any:
-    """A value with None for each of ``urls`` and for the time now. Its strings go to ``texts``."""
+    """A value less ``urls`` and the time now. Its other strings go to ``texts``."""
     if isinstance(value, str):
-        if ":" in value[:_LONGEST_TIME] and _is_now(value, now):
-            return None
+        if ":" in value[:_LONGEST_TIME] and (stamp := _date_and_zone(value, now)):
+            return stamp
         texts.append(value)
         return None if value in urls else value
     if isinstance(value, int | float):
         is_now = now - _NOW < value < now + _NOW or now - _NOW < value // 1000 < now + _NOW
         return None if is_now else value
     if isinstance(value, datetime):
-        return None if _is_now(value.isoformat(), now) else value
+        return _date_and_zone(value.isoformat(), now) or value
     if isinstance(value, list | tuple) and len(value) <= _SHORT_LIST:
         return [_content(one, urls, now, texts) for one in value]
     if isinstance(value, Mapping):
@@ -77,12 +77,18 @@ def _content(value: Any, urls: Collection[str], now: float, texts: list[str]) ->
     return value
 
 
-def _is_now(text: str, now: float) -> bool:
-    """Whether it has this year, and the time of day in any time zone."""
+def _date_and_zone(text: str, now: float) -> tuple[str, int] | None:
+    """What is left of a text that has this year, and shows the time now in some time zone.
+
+    A crawl that starts at 17:00:00 can't tell its own time from a film's start at 20:00:00. So the
+    date and the zone stay, and two films that start at different times still differ.
+    """
     found = len(text) <= _LONGEST_TIME and _TIME_OF_DAY.search(text)
     if not found or str(time.gmtime(now).tm_year) not in text:
-        return False
-    return (now - 60 * int(found[1]) - int(found[2])) % 900 < _NOW
+        return None
+    hours, minutes, seconds = map(int, found.groups())
+    zone, age = divmod((now - 3600 * hours - 60 * minutes - seconds) % 86400, 900)
+    return (text.replace(found[0], "", 1), int(zone)) if age < _NOW else None
 
 
 def template_of(items: Items, url: str) -> int:

@@ -8,7 +8,7 @@ from scrapy_urlcanon.content.items import Items, item_of, template_of
 
 A, B = "http://shop.test/p", "http://shop.test/p?v=2"
 NOW = datetime(2030, 3, 17, 17, 46, 40, tzinfo=UTC)
-EARLIER, LONG_AGO = NOW - timedelta(seconds=2), NOW - timedelta(seconds=100)
+EARLIER, LONG_AGO = NOW - timedelta(seconds=2.5), NOW - timedelta(seconds=100)
 INDIA = timezone(timedelta(hours=5, minutes=30))
 
 
@@ -56,6 +56,12 @@ def test_which_items_are_equal(ours, theirs, expected):
 def test_only_the_time_of_the_crawl_is_left_out(shown):
     assert are_equal(shown(NOW), shown(EARLIER))
     assert not are_equal(shown(NOW), shown(LONG_AGO))
+
+
+@pytest.mark.parametrize("shown", [lambda time: time, datetime.isoformat, datetime.ctime])
+@pytest.mark.parametrize("minutes", [15, 60, 12 * 60, 24 * 60, 31 * 24 * 60])
+def test_two_times_that_both_end_like_the_time_of_the_crawl_differ(shown, minutes):
+    assert not are_equal(shown(NOW), shown(NOW + timedelta(minutes=minutes)))
 
 
 @pytest.mark.parametrize(
