@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..store.recent import Recent
+from .credits import Credits
 from .gains import Gains
 from .model import UrlModel, features_of
 from .sample import Gain, Sample
@@ -20,7 +21,7 @@ _DIFFERENT_PAGE = (0.1, 0.25, 0.45, 0.7)
 THIN = range(1, 1 + len(_NEW_CONTENT))
 DUPLICATES = range(THIN.stop, THIN.stop + len(_DIFFERENT_PAGE) + 1)
 
-# Where a callback gives items, the pages that give one go first. These are the worths of the others.
+# Where the spider gives items, the pages that give one go first. These are the worths of the others.
 #: A list is worth more for each new item that it has led to, and gets level 1 at best.
 _EACH_ITEM, _LIST = 0.07, 0.49
 #: A kind of URL that has no record yet waits behind those lists, unless many links have it.
@@ -42,8 +43,6 @@ class _Record:
     requests: int = 0
     #: How many in a row have been worth all that a page can be.
     in_a_row: int = 0
-    #: How many more have given a new item than have not. Earlier answers don't fade here.
-    lead: int = 0
 
     def add(self, worth: float) -> None:
         self.answers = _FADING * self.answers + 1
@@ -69,7 +68,7 @@ class Forecaster:
     """Asks two questions: will the page be a different one, and if so, will it add anything?
 
     It trains only once a site has had a duplicate, a thin page, or a page with no new item from
-    a callback that gives items. Other sites cost nothing.
+    a spider that gives items. Other sites cost nothing.
     """
 
     def __init__(self, gains: Gains) -> None:
@@ -77,6 +76,7 @@ class Forecaster:
         self._different = UrlModel()
         self._new = UrlModel()
         self._records: Recent[str, _Record] = Recent(2000)
+        self._credits = Credits()
         self._has_started = False
 
     def level(self, sample: Sample, twins: int) -> int:
@@ -85,13 +85,11 @@ class Forecaster:
             return _level(1 - sample.twin_chance, 1.0, twins)
         record = self._record(sample.group)
         record.requests += not sample.number
-        if record.is_steady and not sample.twin_chance:
+        if not sample.twin_chance and (record.is_steady or self._credits.covers(sample)):
             return 0
         features = features_of(sample)
         different = self._different.chance(features, sample.twin_chance)
-        level = _level(different, self._chance_of_new(sample, record, features), twins)
-        # A few misses in a row must not put the item pages behind all the thin ones.
-        return min(level, THIN[0]) if record.lead > 0 and not sample.twin_chance else level
+        return _level(different, self._chance_of_new(sample, record, features), twins)
 
     def _chance_of_new(self, sample: Sample, record: _Record, features: list[str]) -> float:
         """The kind's own record counts most. The model's chance counts as one more answer.
@@ -100,7 +98,7 @@ class Forecaster:
         """
         unknown = record.under_way / 2 / (1 + record.answers)
         chance = self._new.chance(features)
-        if self._gains.gives_items(sample):
+        if self._gains.has_items:
             is_large = record.requests >= _LARGE_KIND and not sample.streak
             family = self._record(sample.family)
             chance = _WORTH_A_TRY if is_large else min(chance, _UNPROVEN)
@@ -140,7 +138,8 @@ class Forecaster:
                 self._new.train(features, worth)
         if not sample.twin_chance:
             record.in_a_row = record.in_a_row + 1 if worth == 1 else 0
-            record.lead += 1 if sample.has_new_item else -1
+            if self._gains.has_items:
+                self._credits.take(sample)
         if sample.gain is not Gain.NOTHING:
             record.add(worth)
             self._record(sample.family).add(worth)
@@ -149,16 +148,17 @@ class Forecaster:
         """From 0 for a thin page to 1."""
         if sample.gain is not Gain.NEW:
             return 0.0
-        if sample.has_new_item or not self._gains.gives_items(sample):
+        if sample.new_items or not self._gains.has_items:
             return 1.0
         return min(_TEXT_ALONE + _EACH_ITEM * sample.led_to_items, _LIST)
 
     def correct(self, sample: Sample, seemed: float, was_nothing: bool) -> None:
         """Take that a page has led to more than it seemed to be worth."""
         if self._has_started:
-            features, record = features_of(sample), self._record(sample.group)
-            self._new.train(features, self.worth(sample))
-            record.answers += was_nothing
-            record.worth = min(record.worth + self.worth(sample) - seemed, record.answers)
+            features, worth = features_of(sample), self.worth(sample)
+            self._new.train(features, worth)
+            for record in map(self._record, (sample.group, sample.family)):
+                record.answers += was_nothing
+                record.worth = min(record.worth + worth - seemed, record.answers)
             if was_nothing:
                 self._different.train(features, True, sample.twin_chance)

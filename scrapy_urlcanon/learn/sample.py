@@ -59,8 +59,8 @@ class Sample:
     items_have_text: bool = False
     #: None while it is under way.
     gain: Gain | None = None
-    #: Whether its callback has given a new item, and how many of its links' callbacks have.
-    has_new_item: bool = False
+    #: How many new items its callback has given, and how many of its links have given any.
+    new_items: int = 0
     led_to_items: int = 0
     #: Equal for the samples of one page and of its near-duplicates.
     content: int = 0

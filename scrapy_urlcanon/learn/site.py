@@ -154,7 +154,7 @@ class SiteLearner:
             sample.content = twin.content
             gain = gain if items.new else Gain.NOTHING
         if items.new and gain is Gain.NEW:
-            sample.has_new_item = True
+            sample.new_items = items.new
             self._gains.note_item(sample)
         findings = self._settle(sample, gain, twin)
         if parent and parent.gain and sample.page and parent.scope == sample.scope:
@@ -254,7 +254,7 @@ class SiteLearner:
         if not parent.page or parent.page.original or parent.content != parent.page.digest:
             return None  # A duplicate has only been the first to show links that its twin has too.
         before = self._forecaster.worth(parent), parent.gain
-        parent.led_to_items += child.has_new_item
+        parent.led_to_items += bool(child.new_items)
         parent.gain = parent.gain and Gain.NEW
         if not parent.gain or before == (self._forecaster.worth(parent), parent.gain):
             return None

@@ -1,5 +1,6 @@
 """Postponing costs no item of a budget, no memory, no priority and no domain's turn."""
 
+import random
 from collections import Counter
 from itertools import accumulate, count
 from threading import Event
@@ -19,6 +20,7 @@ from .webs import (
     document,
     listing,
     parts,
+    prose,
     run,
     with_home,
     word,
@@ -190,3 +192,64 @@ def test_a_slow_download_does_not_hold_back_thin_pages_that_lead_to_items(order,
     site = serve(answer)
     result = crawl(site, DEFAULT, order, spider=Reader)
     assert result["postponed"] > 10 and was_released == [True]
+
+
+@pytest.mark.parametrize(("share", "each"), [(0.25, 1), (0.15, 8)])
+@pytest.mark.parametrize("has_expired", [False, True])
+def test_pages_that_only_sometimes_give_items_keep_their_share_of_a_budget(
+    order, share, each, has_expired
+):
+    def is_kept(url):
+        return random.Random(url).random() < share
+
+    class Picky(Rows):
+        def parse(self, response):
+            yield from super().parse(response)
+            yield from response.follow_all(css="li a")
+
+        def row(self, response):
+            if is_kept(parts(response.url)[0]):
+                yield from ({"name": word((response.url, n))} for n in range(each))
+
+    def web(url):
+        if url.startswith("/job/"):
+            return status(410) if has_expired and not is_kept(url) else article(word(url))
+        town, at = parts(url)[0], int(parts(url)[1].get("p", 0))
+        jobs = (f"/job/{word((town, at, n))}" for n in range(10))
+        rows = "".join(f'<a class="row" href="{job}">{prose((job, 1), 12)}</a>' for job in jobs)
+        return listing(word(url), *[f"{town}?p={at + 1}"] * (at < 9), extra=rows)
+
+    web = with_home([f"/in/{word(n)}" for n in range(20)], web)
+    stock, ours = (run(web, mode, order, spider=Picky, budget=400) for mode in (STOCK, DEFAULT))
+    assert ours.count("/job/") >= 0.95 * stock.count("/job/") > 250
+
+
+def test_a_blog_for_which_the_spider_gives_no_item_waits_behind_the_rows(order):
+    class Everywhere(Rows):
+        def parse(self, response):
+            yield from super().parse(response)
+            yield from response.follow_all(css="li a")
+
+    def web(url):
+        if url.startswith("/post/"):
+            return article(word(url), *(f"{url}{n}" for n in range(3)))
+        if url.startswith("/flat/"):
+            return article(word(url))
+        code, headers, body = index(url, "/flat/{}".format, pages=20)
+        return code, headers, body.replace("<ul>", '<ul><li><a href="/post/1">Blog</a></li>')
+
+    got = run(web, DEFAULT, order, spider=Everywhere, selector="h1::text", budget=330)
+    assert len(got.names) == 200
+
+
+def test_the_items_of_one_action_do_not_pay_for_the_other_actions_of_a_wiki(order):
+    def web(url):
+        params = parts(url)[1]
+        number, action = int(params.get("id", 0)), params.get("do", "show")
+        if action != "show":
+            return listing(f"{action} {word(number)}")
+        actions = [f"/wiki?id={number}&do={one}" for one in ("edit", "login", "diff", "links")]
+        below = range(3 * number + 1, min(3 * number + 4, 120))
+        return article(word(number), *actions, *(f"/wiki?id={one}&do=show" for one in below))
+
+    assert len(run(web, DEFAULT, order, budget=330).names) == 120  # The wiki has 600 URLs.
