@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 
@@ -10,6 +11,12 @@ from .harness import Site
 def pytest_xdist_auto_num_workers():
     """Two for each core, since the tests spend half their time waiting for timers and servers."""
     return min(2 * (os.cpu_count() or 1), 8)
+
+
+def pytest_collection_finish():
+    """The garbage collector would otherwise visit every module and test many times in each crawl."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(autouse=True)

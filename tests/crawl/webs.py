@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from urllib.parse import parse_qsl, urlsplit
 
@@ -27,10 +28,12 @@ both_modes = pytest.mark.parametrize("mode", [DEFAULT, APPLYING], ids=["default"
 _SYLLABLES = [a + b for a in "bdfgklmnprstv" for b in "aeiou"]
 
 
+@cache
 def word(seed):
     return "".join(random.Random(f"word {seed}").choices(_SYLLABLES, k=4))
 
 
+@cache
 def prose(seed, length=50):
     rng = random.Random(f"prose {seed}")
     return " ".join(word(rng.randrange(3000)) for _ in range(length)) + "."
