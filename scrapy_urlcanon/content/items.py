@@ -22,6 +22,8 @@ _LONGEST_ECHO = 300
 _TEXT = 6
 #: A longer list holds data, and is not searched for URLs and times.
 _SHORT_LIST = 8
+#: It stands for a URL or a time. None would equal a field that is really empty.
+_LEFT_OUT = ...
 
 
 class Items(NamedTuple):
@@ -64,16 +66,16 @@ def _content(value: Any, urls: Collection[str], now: float, texts: list[str]) ->
         if ":" in value[:_LONGEST_TIME] and (stamp := _date_and_zone(value, now)):
             return stamp
         texts.append(value)
-        return None if value in urls else value
+        return _LEFT_OUT if value in urls else value
     if isinstance(value, int | float):
         is_now = now - _NOW < value < now + _NOW or now - _NOW < value // 1000 < now + _NOW
-        return None if is_now else value
+        return _LEFT_OUT if is_now else value
     if isinstance(value, datetime):
         return _date_and_zone(value.isoformat(), now) or value
     if isinstance(value, list | tuple) and len(value) <= _SHORT_LIST:
         return [_content(one, urls, now, texts) for one in value]
     if isinstance(value, Mapping):
-        return [(name, _content(one, urls, now, texts)) for name, one in value.items()]
+        return {name: _content(one, urls, now, texts) for name, one in value.items()}
     return value
 
 

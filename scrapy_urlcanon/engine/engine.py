@@ -167,10 +167,11 @@ class Engine:
             for key in claims:
                 self._store.unclaim(key)
         freed, changed = self._follow_rule_changes()
+        new = [one for one in (sample, lesson.credited) if one and one.gain is Gain.NEW]
         advance = [
             (group_of(visit.domain, one.group), site.level_of_its_like(one))
-            for one in (sample, lesson.credited)
-            if one and one.gain is Gain.NEW and site.has_postponed(one)
+            for one in dict.fromkeys((*new, *lesson.steps))
+            if site.has_postponed(one)
         ]
         return Effects(
             claims, release + ended + freed, advance, changed, traps, url_of(lesson.twin)

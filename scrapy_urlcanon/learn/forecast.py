@@ -21,7 +21,7 @@ _DIFFERENT_PAGE = (0.1, 0.25, 0.45, 0.7)
 THIN = range(1, 1 + len(_NEW_CONTENT))
 DUPLICATES = range(THIN.stop, THIN.stop + len(_DIFFERENT_PAGE) + 1)
 
-# Where the spider gives items, the pages that give one go first. These are the worths of the others.
+# Where a callback gives items, the pages that give one go first. These are the worths of the others.
 #: A list is worth more for each new item that it has led to, and gets level 1 at best.
 _EACH_ITEM, _LIST = 0.07, 0.49
 #: A kind of URL that has no record yet waits behind those lists, unless many links have it.
@@ -68,15 +68,15 @@ class Forecaster:
     """Asks two questions: will the page be a different one, and if so, will it add anything?
 
     It trains only once a site has had a duplicate, a thin page, or a page with no new item from
-    a spider that gives items. Other sites cost nothing.
+    a callback that gives items. Other sites cost nothing.
     """
 
-    def __init__(self, gains: Gains) -> None:
+    def __init__(self, gains: Gains, credits: Credits) -> None:
         self._gains = gains
         self._different = UrlModel()
         self._new = UrlModel()
         self._records: Recent[str, _Record] = Recent(2000)
-        self._credits = Credits()
+        self._credits = credits
         self._has_started = False
 
     def level(self, sample: Sample, twins: int) -> int:
@@ -98,7 +98,7 @@ class Forecaster:
         """
         unknown = record.under_way / 2 / (1 + record.answers)
         chance = self._new.chance(features)
-        if self._gains.has_items:
+        if self._gains.gives_items(sample):
             is_large = record.requests >= _LARGE_KIND and not sample.streak
             family = self._record(sample.family)
             chance = _WORTH_A_TRY if is_large else min(chance, _UNPROVEN)
@@ -138,8 +138,7 @@ class Forecaster:
                 self._new.train(features, worth)
         if not sample.twin_chance:
             record.in_a_row = record.in_a_row + 1 if worth == 1 else 0
-            if self._gains.has_items:
-                self._credits.take(sample)
+            self._credits.take(sample)
         if sample.gain is not Gain.NOTHING:
             record.add(worth)
             self._record(sample.family).add(worth)
@@ -148,7 +147,7 @@ class Forecaster:
         """From 0 for a thin page to 1."""
         if sample.gain is not Gain.NEW:
             return 0.0
-        if sample.new_items or not self._gains.has_items:
+        if sample.new_items or not self._gains.gives_items(sample):
             return 1.0
         return min(_TEXT_ALONE + _EACH_ITEM * sample.led_to_items, _LIST)
 

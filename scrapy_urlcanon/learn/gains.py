@@ -22,12 +22,13 @@ class Gains:
         # The scopes that there have been, and each scope with each page that it has been given.
         self._given: Recent[int, bool] = Recent(_REMEMBERED)
         self._give_items: Recent[str, bool] = Recent(100)
-        #: Whether any callback has given an item here. Until then, pages count by their text.
-        self.has_items = False
 
     def note_item(self, sample: Sample) -> None:
         self._give_items.put(sample.receiver, True)
-        self.has_items = True
+
+    def gives_items(self, sample: Sample) -> bool:
+        """Whether its callback has given items here. If not, it is judged by its pages alone."""
+        return bool(self._give_items.get(sample.receiver))
 
     def of_page(self, sample: Sample, page: Page) -> Gain:
         """What a page seems to add, before its callback has run. Call it once for each page."""
@@ -37,7 +38,7 @@ class Gains:
         self._given.put(key, True)
         if is_new_scope:
             self._given.put(hash(sample.scope), True)
-        has_own_data = page.has_own_data and not self._give_items.get(sample.receiver)
+        has_own_data = page.has_own_data and not self.gives_items(sample)
         if was_given and not has_own_data:
             return Gain.NOTHING
         rich_pages = self._rich_pages.get(sample.receiver) or 0

@@ -62,6 +62,8 @@ class Sample:
     #: How many new items its callback has given, and how many of its links have given any.
     new_items: int = 0
     led_to_items: int = 0
+    #: Whether it has been on the way to a new item.
+    is_step: bool = False
     #: Equal for the samples of one page and of its near-duplicates.
     content: int = 0
     #: How many of its page's links have given that same page again.

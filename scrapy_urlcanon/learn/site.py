@@ -1,7 +1,7 @@
 """SiteLearner: learns from the pages of one registered domain."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from ..content.items import Items
 from ..content.page import Page
 from ..store.recent import Recent
 from ..url.rule import Rule
+from .credits import Credits
 from .forecast import THIN, Forecaster
 from .gains import Gains, with_items
 from .judge import Judge
@@ -22,6 +23,8 @@ from .sample import Gain, Sample
 #: How many of a site's latest requests are kept to compare new ones with.
 MAX_SAMPLES = 10_000
 _FIRST_TRAINING = 500
+#: An item is credited to at most this many of the pages on the way to it.
+_LONGEST_WAY = 4
 
 
 class Lesson(NamedTuple):
@@ -34,6 +37,8 @@ class Lesson(NamedTuple):
     twin: Sample | None = None
     #: An earlier sample with the same page and an unrelated URL, as with a maintenance page.
     unrelated: Sample | None = None
+    #: The pages on the way to its new items that had led to none before.
+    steps: Sequence[Sample] = ()
 
 
 class SiteLearner:
@@ -51,8 +56,9 @@ class SiteLearner:
         self._languages = Languages()
         self._pairs = PairCounter(comparer, judge, self._languages, allows)
         self._gains = Gains()
+        self._credits = Credits()
         self.kinds = Kinds()
-        self._forecaster = Forecaster(self._gains)
+        self._forecaster = Forecaster(self._gains, self._credits)
         self.samples: deque[Sample] = deque()
         self._by_url: dict[tuple[str, str], Sample] = {}
         #: By the URL as it was requested, less its fragment. That is how a link names its page.
@@ -160,7 +166,8 @@ class SiteLearner:
         if parent and parent.gain and sample.page and parent.scope == sample.scope:
             findings += self._count_link(parent, sample)
         credited = self._credit(parent, sample) if parent and gain is Gain.NEW else None
-        return Lesson(findings, credited, twin, self._unrelated_original(sample))
+        steps = self._credit_steps(parent) if sample.new_items else []
+        return Lesson(findings, credited, twin, self._unrelated_original(sample), steps)
 
     def redirected(self, sample: Sample, url: str, is_followed: bool) -> list[Finding]:
         """``is_followed`` is False where the crawl has already asked for ``url``."""
@@ -260,6 +267,18 @@ class SiteLearner:
             return None
         self._forecaster.correct(parent, before[0], was_nothing=before[1] is Gain.NOTHING)
         return parent
+
+    def _credit_steps(self, step: Sample | None) -> list[Sample]:
+        """A step is a page of a callback that gives no items, and only passes the crawl on."""
+        steps: list[Sample] = []
+        while step and not step.is_step and len(steps) < _LONGEST_WAY:
+            if self._gains.gives_items(step):
+                break
+            step.is_step = True
+            self._credits.take_step(step)
+            steps.append(step)
+            step = self.parent(step)
+        return steps
 
     def _index(self) -> None:
         self._indexed_at = self._count

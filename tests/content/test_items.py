@@ -28,6 +28,8 @@ def are_equal(ours, theirs):
         ("Lamp", "Lamp", True),
         ("Lamp", "lamp", False),
         (5, "5", False),
+        ([], {}, False),
+        (A, None, False),
         (A, B, True),
         ([A], [B], True),
         ({"source": {"url": A}}, {"source": {"url": B}}, True),

@@ -224,22 +224,36 @@ def test_pages_that_only_sometimes_give_items_keep_their_share_of_a_budget(
     assert ours.count("/job/") >= 0.95 * stock.count("/job/") > 250
 
 
-def test_a_blog_for_which_the_spider_gives_no_item_waits_behind_the_rows(order):
-    class Everywhere(Rows):
-        def parse(self, response):
-            yield from super().parse(response)
-            yield from response.follow_all(css="li a")
+def test_a_thin_step_between_two_callbacks_with_items_is_fetched_before_it_expires(order):
+    class Records(Rows):
+        def row(self, response):
+            yield {"name": response.css("h1::text").get()}
+            yield from response.follow_all(css="li a", callback=self.viewer)
 
-    def web(url):
-        if url.startswith("/post/"):
-            return article(word(url), *(f"{url}{n}" for n in range(3)))
-        if url.startswith("/flat/"):
-            return article(word(url))
-        code, headers, body = index(url, "/flat/{}".format, pages=20)
-        return code, headers, body.replace("<ul>", '<ul><li><a href="/post/1">Blog</a></li>')
+        def viewer(self, response):
+            yield from response.follow_all(css="li a", callback=self.file)
 
-    got = run(web, DEFAULT, order, spider=Everywhere, selector="h1::text", budget=330)
-    assert len(got.names) == 200
+        def file(self, response):
+            yield {"name": response.css("h1::text").get()}
+
+    def archive():
+        clock = count()
+
+        def web(url):
+            now, (path, params) = next(clock), parts(url)
+            folder, _, number = path[1:].partition("/")
+            if now > int(params.get("until", now)):
+                return status(403)
+            if folder == "record":
+                return article(word(path), f"/viewer/{number}?until={now + 100}")
+            if folder == "viewer":
+                return listing("Viewer", f"/file/{number}?until={now + 100}")
+            return article(word(path)) if folder else index(url, "/record/{}".format, pages=15)
+
+        return web
+
+    stock, ours = (run(archive(), mode, order, spider=Records) for mode in (STOCK, DEFAULT))
+    assert len(ours.names) >= len(stock.names) > 280
 
 
 def test_the_items_of_one_action_do_not_pay_for_the_other_actions_of_a_wiki(order):
