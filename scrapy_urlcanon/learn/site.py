@@ -269,10 +269,15 @@ class SiteLearner:
         return parent
 
     def _credit_steps(self, step: Sample | None) -> list[Sample]:
-        """A step is a page of a callback that gives no items, and only passes the crawl on."""
+        """The pages on the way to a new item that are steps from now on.
+
+        In a callback that gives items itself, a page that leads to a second one is a list.
+        """
         steps: list[Sample] = []
-        while step and not step.is_step and len(steps) < _LONGEST_WAY:
-            if self._gains.gives_items(step):
+        while step and not step.new_items and len(steps) < _LONGEST_WAY:
+            if step.is_step:
+                if self._gains.gives_items(step):
+                    self._credits.take_list(step)
                 break
             step.is_step = True
             self._credits.take_step(step)

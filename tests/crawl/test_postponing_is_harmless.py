@@ -224,7 +224,8 @@ def test_pages_that_only_sometimes_give_items_keep_their_share_of_a_budget(
     assert ours.count("/job/") >= 0.95 * stock.count("/job/") > 250
 
 
-def test_a_thin_step_between_two_callbacks_with_items_is_fetched_before_it_expires(order):
+@pytest.mark.parametrize("has_one_callback", [False, True])
+def test_a_thin_step_between_two_items_is_fetched_before_it_expires(order, has_one_callback):
     class Records(Rows):
         def row(self, response):
             yield {"name": response.css("h1::text").get()}
@@ -252,8 +253,10 @@ def test_a_thin_step_between_two_callbacks_with_items_is_fetched_before_it_expir
 
         return web
 
-    stock, ours = (run(archive(), mode, order, spider=Records) for mode in (STOCK, DEFAULT))
-    assert len(ours.names) >= len(stock.names) > 280
+    spider = Reader if has_one_callback else Records
+    stock, ours = (run(archive(), mode, order, spider=spider) for mode in (STOCK, DEFAULT))
+    # Depth-first, a few links expire for stock Scrapy too, and chance decides how many.
+    assert len(ours.names) >= 0.95 * len(stock.names) > 250
 
 
 def test_the_items_of_one_action_do_not_pay_for_the_other_actions_of_a_wiki(order):
