@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from itemadapter import ItemAdapter, is_item
@@ -34,6 +35,13 @@ def body_of(response: Response) -> Body | None:
         encoding = "ascii" if data.isascii() else response.encoding
         return Body(data, "json", encoding, date, link, time.time())
     return Body(data, "other", link=link)
+
+
+def _fields_of(item: Any) -> Mapping[str, Any]:
+    """Items of two classes differ even if their fields are equal, as an Author and a Tag may."""
+    if isinstance(item, dict):
+        return item
+    return {**ItemAdapter(item), "": hash(type(item))} if is_item(item) else {"": item}
 
 
 class Responses:
@@ -76,13 +84,7 @@ class Responses:
         if flight is None or flight.fetch is None:
             return True
         try:
-            fields = (
-                item
-                if isinstance(item, dict)
-                else ItemAdapter(item)
-                if is_item(item)
-                else {"": item}
-            )
+            fields = _fields_of(item)
             flight.output, is_redundant = self._engine.take_item(
                 flight.fetch, flight.reading, flight.output, fields
             )

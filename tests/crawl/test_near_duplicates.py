@@ -1,5 +1,7 @@
 """Variants of one page count as one with no CSS setting, and real variants never do."""
 
+from dataclasses import make_dataclass
+
 import pytest
 
 from .webs import (
@@ -182,3 +184,16 @@ def test_a_version_in_other_markup_does_not_turn_the_sites_text_into_noise(order
                 yield from response.follow_all(offers)
 
     assert run(recipes(web), DEFAULT, order, spider=OffersLast).count("/offer") == 5
+
+
+def test_items_of_two_classes_differ_although_their_fields_are_equal():
+    classes = [make_dataclass(name, ["name"]) for name in ("Author", "Tag")]
+
+    class ByQuery(Reader):
+        def items(self, response):
+            if "?" in response.url:
+                yield classes[int(response.url[-1]) % 2]("Virginia Woolf")
+
+    web = with_home([f"/a?as={n}" for n in range(4)], lambda url: article("One page"))
+    got = run(web, DEFAULT, DEDUPE_ITEMS, spider=ByQuery)
+    assert sorted(type(item).__name__ for item in got.items) == ["Author", "Tag"]
