@@ -186,7 +186,7 @@ def test_a_version_in_other_markup_does_not_turn_the_sites_text_into_noise(order
     assert run(recipes(web), DEFAULT, order, spider=OffersLast).count("/offer") == 5
 
 
-def test_items_of_two_classes_differ_although_their_fields_are_equal():
+def test_items_of_two_classes_differ_although_their_fields_are_equal(order):
     classes = [make_dataclass(name, ["name"]) for name in ("Author", "Tag")]
 
     class ByQuery(Reader):
@@ -195,5 +195,5 @@ def test_items_of_two_classes_differ_although_their_fields_are_equal():
                 yield classes[int(response.url[-1]) % 2]("Virginia Woolf")
 
     web = with_home([f"/a?as={n}" for n in range(4)], lambda url: article("One page"))
-    got = run(web, DEFAULT, DEDUPE_ITEMS, spider=ByQuery)
+    got = run(web, DEFAULT, order, DEDUPE_ITEMS, spider=ByQuery)
     assert sorted(type(item).__name__ for item in got.items) == ["Author", "Tag"]
