@@ -23,6 +23,7 @@ from .sample import Gain, Sample
 #: How many of a site's latest requests are kept to compare new ones with.
 MAX_SAMPLES = 10_000
 _FIRST_TRAINING = 500
+_MAX_SELF_LINKS = 100
 #: An item is credited to at most this many of the pages on the way to it.
 _LONGEST_WAY = 4
 
@@ -67,7 +68,8 @@ class SiteLearner:
         self._redirects: dict[tuple[str, str], list[Sample]] = {}
         self._postponed_groups: Recent[str, bool] = Recent(2000)
         self._count = self._indexed_at = 0
-        self._has_self_links = False
+        #: The patterns of the links that have given the very page that has them.
+        self._self_links: set[str] = set()
 
     def find(self, scope: str, url: str) -> Sample | None:
         return self._by_url.get((scope, url))
@@ -103,8 +105,13 @@ class SiteLearner:
             if chance > sample.twin_chance:
                 sample.twin_chance = chance
                 sample.twin_label = " ".join([str(change.labels[0]) for change in changes])
-        if self._has_self_links and (parent := self.parent(sample)) and parent.links_to_itself:
-            twins += 1 + parent.links_to_itself
+        if (
+            self._self_links
+            and sample.pattern in self._self_links
+            and (parent := self.parent(sample))
+        ):
+            # Only the first such link of each page can confirm a rule, whatever its neighbours gave.
+            twins = 1 + parent.links_to_itself
         # An original goes before its translations, since it tells which of them are copies.
         original = self._is_on and self._languages.original_of(sample.url)
         is_early = bool(original) and not self.find(sample.scope, original or "")
@@ -246,10 +253,11 @@ class SiteLearner:
         """Links are counted from the site's first one that gave its own page, earlier ones too."""
         is_own_page = parent.content == sample.content and parent.url != sample.url
         parent.links_to_itself += is_own_page
-        if not self._has_self_links and not is_own_page:
+        if not self._self_links and not is_own_page:
             return []
-        samples = [sample] if self._has_self_links else list(self.samples)
-        self._has_self_links, findings = True, []
+        samples, findings = [sample] if self._self_links else list(self.samples), []
+        if is_own_page and len(self._self_links) < _MAX_SELF_LINKS:
+            self._self_links.add(sample.pattern)
         for child in samples:
             source = self.parent(child)
             if source and source.gain and child.gain and child.page and source.url != child.url:
