@@ -172,7 +172,10 @@ def test_the_entries_of_a_directory_with_small_folders_are_not_postponed(order):
 
 
 def test_a_slow_download_does_not_hold_back_thin_pages_that_lead_to_items(order, serve):
-    """The slow page answers only once all of the items' pages have been asked for."""
+    """The slow page answers only once all of the items' pages have been asked for.
+
+    One flat in five has such a page. If all had, the flats would not be postponed at all.
+    """
     all_asked, was_released = Event(), []
 
     def answer(request):
@@ -180,11 +183,12 @@ def test_a_slow_download_does_not_hold_back_thin_pages_that_lead_to_items(order,
         if url == "/flat/25/slow":
             was_released.append(all_asked.wait(4))
         if url.count("/") == 3:
-            if sum(hit.endswith("/plan") for hit in site.hits) == 60:
+            if sum(hit.endswith("/plan") for hit in site.hits) == 12:
                 all_asked.set()
             return article(word(url))
         if url.startswith("/flat/"):
-            return listing(word(url), f"{url}/plan", *[f"{url}/slow"] * (url == "/flat/25"))
+            plan = [f"{url}/plan"] * url.endswith(("0", "5"))
+            return listing(word(url), *plan, *[f"{url}/slow"] * (url == "/flat/25"))
         at = int(parts(url)[1].get("p", 0))
         flats = (f"/flat/{n}" for n in range(10 * at, 10 * at + 10))
         return listing("Flats", *flats, *[f"/?p={at + 1}"] * (at < 5))
