@@ -54,12 +54,15 @@ class _Record:
         return self.in_a_row >= _STEADY
 
 
-def _level(different: float, new: float, twins: int) -> int:
+def _level(different: float, new: float, twins: int, gives_items: bool = False) -> int:
     """From the chance of a different page, and the chance that such a page adds something."""
     thinness = len(_NEW_CONTENT) - bisect_left(_NEW_CONTENT, different * new)
     sameness = len(_DIFFERENT_PAGE) - bisect_left(_DIFFERENT_PAGE, different)
-    if not sameness or (sameness == 1 and thinness <= 2):
-        return max(thinness, sameness)
+    # Thin pages may never run out, so a fair chance of new content must not wait for all of them.
+    # A new item is worth more likely duplicates than new text is.
+    is_worth_trying = thinness <= 3 if gives_items else sameness == 1 and thinness <= 2
+    if not sameness or is_worth_trying:
+        return max(thinness, min(sameness, 1))
     # A page's first duplicate can confirm a rule, and its later ones add nothing to that.
     return DUPLICATES[-1] if sameness > 1 and twins > 1 else DUPLICATES[sameness - 1]
 
@@ -89,7 +92,8 @@ class Forecaster:
             return 0
         features = features_of(sample)
         different = self._different.chance(features, sample.twin_chance)
-        return _level(different, self._chance_of_new(sample, record, features), twins)
+        new = self._chance_of_new(sample, record, features)
+        return _level(different, new, twins, self._gains.gives_items(sample))
 
     def _chance_of_new(self, sample: Sample, record: _Record, features: list[str]) -> float:
         """The kind's own record counts most. The model's chance counts as one more answer.
