@@ -88,7 +88,8 @@ class Forecaster:
             return _level(1 - sample.twin_chance, 1.0, twins)
         record = self._record(sample.group)
         record.requests += not sample.number
-        if not sample.twin_chance and (record.is_steady or self._credits.covers(sample)):
+        may_have_twin = sample.twin_chance or twins
+        if not may_have_twin and (record.is_steady or self._credits.covers(sample)):
             return 0
         features = features_of(sample)
         different = self._different.chance(features, sample.twin_chance)
