@@ -274,3 +274,28 @@ def test_the_items_of_one_action_do_not_pay_for_the_other_actions_of_a_wiki(orde
         return article(word(number), *actions, *(f"/wiki?id={one}&do=show" for one in below))
 
     assert len(run(web, DEFAULT, order, budget=330).names) == 120  # The wiki has 600 URLs.
+
+
+def test_links_to_known_posts_do_not_go_before_a_thread_s_unread_pages(order):
+    """The "last post" links of the home page give new items, and look like each post's own link."""
+
+    class Posts(Reader):
+        def items(self, response):
+            return ({"name": name} for name in response.css("h2::text").getall())
+
+    def thread(number, page):
+        posts = range(60 * number + 10 * page, 60 * number + 10 * page + 10)
+        text = "".join(f"<h2>{word(post)}</h2><p>{prose(post)}</p>" for post in posts)
+        pages = (f"/thread/{number}?page={n}" for n in range(1, 6))
+        return listing(f"Thread {number}", *(f"/post/{post}" for post in posts), *pages, extra=text)
+
+    def web(url):
+        path, params = parts(url)
+        folder, number = path.split("/")[1:]
+        if folder == "post":
+            return thread(int(number) // 60, int(number) % 60 // 10)
+        return thread(int(number), int(params.get("page", 0)))
+
+    links = [link for n in range(8) for link in (f"/thread/{n}", f"/post/{60 * n + 59}")]
+    got = run(with_home(links, web), DEFAULT, order, spider=Posts, budget=100)
+    assert len(got.names) == 480
