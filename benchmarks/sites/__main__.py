@@ -118,6 +118,8 @@ def crawl_site(name, port, order, options, folder):
                 run_crawl(name, port, stem, settings)
             if stats.exists():
                 crawls.setdefault(mode, []).append(Crawl(stem))
+    if crawls and "stock" not in crawls:
+        sys.exit(f"{folder} holds no {order} crawl of {name} by stock Scrapy to compare with.")
     return crawls
 
 
