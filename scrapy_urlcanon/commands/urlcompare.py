@@ -37,6 +37,7 @@ class Command(ScrapyCommand):
 
     def run(self, args: list[str], opts: Namespace) -> None:
         from ..crawl.settings import Config
+        from ..report.pipe import until_pipe_closes
         from ..url.comparison import compare
         from ..url.display import printable
         from ..url.options import OptionError
@@ -55,5 +56,6 @@ class Command(ScrapyCommand):
             print(printable(str(error)), file=sys.stderr)
             self.exitcode = WRONG_USAGE
             return
-        print("\n".join(map(printable, comparison.lines)))
+        with until_pipe_closes():
+            print("\n".join(map(printable, comparison.lines)))
         self.exitcode = ONE_PAGE if comparison.same else TWO_PAGES

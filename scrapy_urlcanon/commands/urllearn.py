@@ -65,6 +65,7 @@ class Command(ScrapyCommand):
         from ..crawl.settings import Config
         from ..replay.run import learn, load
         from ..replay.stored import StoredCrawl
+        from ..report.pipe import until_pipe_closes
         from ..url.rulesfile import RulesFile
 
         assert self.settings is not None
@@ -75,7 +76,8 @@ class Command(ScrapyCommand):
             load(crawl, sources, _say)
             lines = learn(crawl, file, config.page_part)
         file.save()
-        print(*lines, sep="\n")
+        with until_pipe_closes():
+            print(*lines, sep="\n")
 
 
 def _body_of(url: str, headers: dict[str, str], data: bytes) -> "Body | None":

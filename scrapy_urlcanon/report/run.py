@@ -18,6 +18,7 @@ from ..url.options import OptionError
 from .dedupe import Deduper
 from .formats import output_format
 from .output import replacing, write_rows
+from .pipe import until_pipe_closes
 from .progress import progress
 from .readers.reader import Reader
 from .readers.source import Choices, InputError
@@ -43,9 +44,11 @@ def run(options: Namespace, normalizer: Normalizer) -> int:
     gc.set_threshold(50_000)  # Batches hold many tuples and no cycles.
     detailed = options.explain or options.dedupe or format != "text"
     name = ", ".join("standard input" if f == "-" else Path(f).name for f in options.files)
+    summary = ""
     try:
         with (
             closing(Report(normalizer, detailed, options.unique_by_form, name)) as report,
+            until_pipe_closes(),
             replacing(output) if output else nullcontext(_standard_output()) as out,
             closing(WholeRecords(output)) if options.records else nullcontext() as records,
         ):
@@ -54,9 +57,6 @@ def run(options: Namespace, normalizer: Normalizer) -> int:
     except InputError as error:
         say(str(error))
         return UNREADABLE
-    except BrokenPipeError:  # As after "| head". Python flushes once more at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        summary = ""
     except OSError as error:
         say(f"can't write {output or 'the report'}: {error.strerror}")
         return UNREADABLE
