@@ -130,7 +130,7 @@ class UrlCanonExtension:
             self._on_enqueue,
         )
         self._responses = Responses(
-            scheduler.flights, self.engine, self.stats, self.config.dedupe_items
+            scheduler.flights, self.engine, self.keyer, self.stats, self.config.dedupe_items
         )
         slot.wrap_scheduler(scheduler)
         slot.on_request_done(scheduler.request_done)
@@ -152,6 +152,8 @@ class UrlCanonExtension:
         page = response.url.partition("#")[0]
         if referer_of(request) != page:
             set_token(request, token_of(request)._replace(parent=page))
+        if self._responses:
+            self._responses.note_link(request, response)
 
     def keeps_item(self, item: Any, response: Response) -> bool:
         """Take an item that a response's callback has given. False where it is to be left out."""

@@ -117,7 +117,7 @@ class Keyer:
         except InvalidURL:
             return None
         meta = request.meta
-        receiver, method = self._receiver(request), _method_and_body(request)
+        receiver, method = self.receiver(request), _method_and_body(request)
         scope = own_scope = f"{receiver} {meta.get('cookiejar')!r} {token.data or ''}"
         if self.fingerprint is None:
             scope = own_scope = scope + method
@@ -166,7 +166,7 @@ class Keyer:
             return None
         return at(page_url), at(f"http://{domain_of(address_of(page_url))}/")
 
-    def _receiver(self, request: Request) -> str:
+    def receiver(self, request: Request) -> str:
         """A name for the callback. That of a spider's method is the same in every process."""
         callback, spider = request.callback, self._crawler.spider
         assert spider is not None

@@ -12,10 +12,14 @@ from scrapy.http.request import NO_CALLBACK
 
 from ..content.page import Body
 from ..engine.engine import Engine
+from ..learn.sample import Gain
 from .flights import Flight, Flights
+from .keys import Keyer
 from .meta import BEST_URL, DUPLICATE_OF
 from .stats import CrawlStats
 from .token import TOKEN
+
+_MAX_RECEIVERS = 8
 
 logger = logging.getLogger("scrapy_urlcanon")
 
@@ -48,10 +52,11 @@ class Responses:
     """Only watches. The one thing that it takes away is an item, under URLCANON_DEDUPE_ITEMS."""
 
     def __init__(
-        self, flights: Flights, engine: Engine, stats: CrawlStats, dedupe_items: bool
+        self, flights: Flights, engine: Engine, keyer: Keyer, stats: CrawlStats, dedupe_items: bool
     ) -> None:
         self._flights = flights
         self._engine = engine
+        self._keyer = keyer
         self._stats = stats
         self._dedupe_items = dedupe_items
 
@@ -78,6 +83,13 @@ class Responses:
         if reading.duplicate_of:
             request.meta[DUPLICATE_OF] = reading.duplicate_of
         return flight
+
+    def note_link(self, request: Request, response: Response) -> None:
+        flight = self._flights.answered(response.request)
+        if flight and flight.reading and flight.reading.gain is not Gain.NEW:
+            known, receiver = flight.output.receivers, self._keyer.receiver(request)
+            if receiver not in known and len(known) < _MAX_RECEIVERS:
+                flight.output = flight.output._replace(receivers=(*known, receiver))
 
     def keeps_item(self, item: Any, response: Response) -> bool:
         flight = self._flights.answered(response.request)

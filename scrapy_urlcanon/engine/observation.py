@@ -26,6 +26,8 @@ class Output(NamedTuple):
     items: Items = Items()
     #: The earlier request whose callback gave one of those items too.
     giver: Sample | None = None
+    #: Where its page seemed to add nothing: the first few callbacks that its requests name.
+    receivers: tuple[str, ...] = ()
 
 
 class Redirect(NamedTuple):

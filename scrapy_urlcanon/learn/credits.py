@@ -1,5 +1,7 @@
 """Credits: the kinds of URL that give items, if only now and then, and those that lead to items."""
 
+from collections.abc import Sequence
+
 from ..store.recent import Recent
 from ..url.parts import split_key
 from .sample import Gain, Sample
@@ -11,6 +13,8 @@ _FOR_AN_ITEM, _MOST = 20, 60
 _FOR_A_VALUE = 8
 #: A page that has led to an item pays for itself and one more. It takes two such pages to count.
 _FOR_A_STEP, _MOST_FOR_STEPS = 2, 10
+#: This many thin pages count as steps only because they link to a callback that has yet to run.
+_STEPS_ON_TRUST = 40
 _MAX_PAIRS = 8
 
 
@@ -25,6 +29,8 @@ class Credits:
     def __init__(self) -> None:
         self._for_items: Recent[str, int] = Recent(2000)
         self._for_steps: Recent[str, int] = Recent(2000)
+        #: For each callback, how much of _STEPS_ON_TRUST is used up.
+        self._trust_used: Recent[str, int] = Recent(100)
 
     def covers(self, sample: Sample) -> bool:
         credit = self._for_items.get
@@ -50,6 +56,18 @@ class Credits:
         """Take a page that has led to a new item, by one link or by several in a row."""
         steps = self._for_steps.get(kind := _kind_of(sample)) or 0
         self._for_steps.put(kind, min(steps + _FOR_A_STEP, _MOST_FOR_STEPS))
+
+    def take_links(self, sample: Sample, receivers: Sequence[str]) -> None:
+        """Take a sample that has ended, with the callbacks that its links go to.
+
+        Depth-first, a viewer's link to its file can stay queued for long. The viewers must not be
+        judged worthless before any such link has been tried.
+        """
+        self._trust_used.put(sample.receiver, _STEPS_ON_TRUST)
+        for receiver in receivers:
+            if (used := self._trust_used.get(receiver) or 0) < _STEPS_ON_TRUST:
+                self._trust_used.put(receiver, used + 1)
+                self.take_step(sample)
 
     def take_list(self, sample: Sample) -> None:
         """Take a step that has proved to be a list. Lists soon repeat each other, so they wait."""

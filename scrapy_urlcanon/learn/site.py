@@ -157,8 +157,15 @@ class SiteLearner:
             return other.page
         return None
 
-    def ended(self, sample: Sample, of_page: Gain, items: Items, giver: Sample | None) -> Lesson:
-        """Take what the callback gave. ``giver`` is an earlier sample that gave one of its items."""
+    def ended(
+        self,
+        sample: Sample,
+        of_page: Gain,
+        items: Items,
+        giver: Sample | None,
+        receivers: Sequence[str],
+    ) -> Lesson:
+        """Take what the callback gave. The last three arguments are the fields of its Output."""
         sample.items, sample.items_have_text = items.digest, items.have_text
         parent = self.parent(sample)
         gain = with_items(of_page, items, sample, parent)
@@ -170,6 +177,7 @@ class SiteLearner:
             sample.new_items = items.new
             self._gains.note_item(sample)
         findings = self._settle(sample, gain, twin)
+        self._credits.take_links(sample, receivers)
         if parent and parent.gain and sample.page and parent.scope == sample.scope:
             findings += self._count_link(parent, sample)
         credited = self._credit(parent, sample) if parent and gain is Gain.NEW else None

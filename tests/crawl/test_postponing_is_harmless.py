@@ -228,8 +228,11 @@ def test_pages_that_only_sometimes_give_items_keep_their_share_of_a_budget(
     assert ours.count("/job/") >= 0.95 * stock.count("/job/") > 250
 
 
+@pytest.mark.parametrize("concurrency", [4, 8])
 @pytest.mark.parametrize("has_one_callback", [False, True])
-def test_a_thin_step_between_two_items_is_fetched_before_it_expires(order, has_one_callback):
+def test_a_thin_step_between_two_items_is_fetched_before_it_expires(
+    order, has_one_callback, concurrency
+):
     class Records(Rows):
         def row(self, response):
             yield {"name": response.css("h1::text").get()}
@@ -258,9 +261,11 @@ def test_a_thin_step_between_two_items_is_fetched_before_it_expires(order, has_o
         return web
 
     spider = Reader if has_one_callback else Records
-    stock, ours = (run(archive(), mode, order, spider=spider) for mode in (STOCK, DEFAULT))
+    settings = order | {"CONCURRENT_REQUESTS": concurrency}
+    stock, ours = (run(archive(), mode, settings, spider=spider) for mode in (STOCK, DEFAULT))
     # Depth-first, a few links expire for stock Scrapy too, and chance decides how many.
-    assert len(ours.names) >= 0.95 * len(stock.names) > 250
+    assert len(stock.names) > 200  # The records alone give 150.
+    assert len(ours.names) >= 0.95 * len(stock.names)
 
 
 def test_the_items_of_one_action_do_not_pay_for_the_other_actions_of_a_wiki(order):
