@@ -4,6 +4,7 @@ import re
 
 _WORD = re.compile(r"(?:[\w+/.-]|(?<=[0-9])[:,](?=[0-9]))++=*+")
 _URL_WORD = re.compile(r"[\w.-]++=?")
+_URL_SEPARATOR = re.compile("[/?&;=]+")
 _LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]{8,}")
 _MIXED = re.compile(r"[0-9][A-Za-z]++[0-9]|[A-Za-z][0-9]++[A-Za-z]|[0-9]{9}|[a-z][A-Z]{2}|.{24}")
 _SWITCH = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
@@ -13,6 +14,11 @@ _TIME = re.compile(r"[0-9]:[0-9]")
 
 def words_of(text: str, is_url: bool) -> list[str]:
     return (_URL_WORD if is_url else _WORD).findall(text)
+
+
+def url_parts(url: str) -> list[str]:
+    """Its scheme, its host, and then the names and values of its path and its query."""
+    return _URL_SEPARATOR.split(url)
 
 
 def is_token(word: str) -> bool:

@@ -103,11 +103,11 @@ class UrlCanonMiddleware(BaseSpiderMiddleware):
         self._extension.stats.count(request)
         if _may_have_default_port(url):
             request = self._without_default_port(request)
+        if response is not None:
+            self._extension.note_link(request, response)
         if self._drops_early and response is not None and self._is_known(request):
             self._extension.stats.filtered(request)
             return None
-        if response is not None:
-            self._extension.note_link(request, response)
         return request
 
     def get_processed_item(self, item: Any, response: Response | None) -> Any:

@@ -12,6 +12,7 @@ from scrapy.http.request import NO_CALLBACK
 
 from ..content.page import Body
 from ..engine.engine import Engine
+from ..engine.observation import Output
 from ..learn.sample import Gain
 from .flights import Flight, Flights
 from .keys import Keyer
@@ -86,10 +87,14 @@ class Responses:
 
     def note_link(self, request: Request, response: Response) -> None:
         flight = self._flights.answered(response.request)
-        if flight and flight.reading and flight.reading.gain is not Gain.NEW:
-            known, receiver = flight.output.receivers, self._keyer.receiver(request)
-            if receiver not in known and len(known) < _MAX_RECEIVERS:
-                flight.output = flight.output._replace(receivers=(*known, receiver))
+        if flight is None:
+            return
+        items, giver, receivers, requests = flight.output
+        if flight.reading and flight.reading.gain is not Gain.NEW:
+            receiver = self._keyer.receiver(request)
+            if receiver not in receivers and len(receivers) < _MAX_RECEIVERS:
+                receivers += (receiver,)
+        flight.output = Output(items, giver, receivers, requests + 1)
 
     def keeps_item(self, item: Any, response: Response) -> bool:
         flight = self._flights.answered(response.request)

@@ -1,11 +1,10 @@
 """DeadEnds: links that keep leading to copies or to thin pages, and never run out."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..content.words import is_token
+from ..content.words import is_token, url_parts
 from ..learn.forecast import DUPLICATES
 from ..learn.sample import Gain, Sample
 from ..store.flags import digest
@@ -153,7 +152,7 @@ class DeadEnds:
         is_skipped = isinstance(plan, Drop) and plan.outcome != "ended"
         level = level_and_domain(plan.topic)[0] if isinstance(plan, Postpone) else visit.level
         may_be_duplicate = level in DUPLICATES or visit.level in DUPLICATES
-        has_token = may_be_duplicate and any(map(is_token, re.split("[/?&;=]", visit.url)))
+        has_token = may_be_duplicate and any(map(is_token, url_parts(visit.url)))
         for name, stretch in self._stretches(visit.domain).items():
             uncounted = DUPLICATES if name == TRAP and has_token else ()
             counts = not is_skipped and level not in uncounted

@@ -85,10 +85,13 @@ class Engine:
     def decide(self, visit: Visit) -> Plan:
         streak = self._dead_ends.streak(visit)
         site = self._learner.site(visit.domain)
-        fetch = Fetch(visit, self._samples.of(visit, site, streak.pages), site)
+        sample = self._samples.of(visit, site, streak.pages)
+        if site.is_in_chain(sample):
+            visit = visit._replace(may_postpone=False)
+        fetch = Fetch(visit, sample, site)
         may_end = visit.may_drop and visit.may_postpone and (streak.pages or visit.level)
-        may_end = may_end and fetch.site.knows_scope(visit.scope)
-        ending = self._dead_ends.ending(visit, fetch.sample, streak) if may_end else None
+        may_end = may_end and site.knows_scope(visit.scope)
+        ending = self._dead_ends.ending(visit, sample, streak) if may_end else None
         plan = self._planner.plan(fetch, ending)
         if may_end and streak.pages:
             self._dead_ends.count_request(visit, plan)
@@ -96,7 +99,7 @@ class Engine:
             self._learner.sent(visit.domain, plan.sample)
             self.noise.note_sent(plan.sample)
         elif isinstance(plan, Postpone):
-            site.note_postponed(fetch.sample)
+            site.note_postponed(sample)
         return plan
 
     def best_spelling(self, visit: Visit) -> str:

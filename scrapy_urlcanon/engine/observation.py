@@ -28,6 +28,8 @@ class Output(NamedTuple):
     giver: Sample | None = None
     #: Where its page seemed to add nothing: the first few callbacks that its requests name.
     receivers: tuple[str, ...] = ()
+    #: How many requests it has given.
+    requests: int = 0
 
 
 class Redirect(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..content.words import is_token, url_parts
 from ..store.recent import Recent
 from ..url.parts import split_key
 from .sample import Gain, Sample
@@ -15,6 +16,8 @@ _FOR_A_VALUE = 8
 _FOR_A_STEP, _MOST_FOR_STEPS = 2, 10
 #: This many thin pages count as steps only because they link to a callback that has yet to run.
 _STEPS_ON_TRUST = 40
+#: Signed links keep their place until this many of one kind in a row have led to no item.
+_SIGNED_MISSES = 100
 _MAX_PAIRS = 8
 
 
@@ -23,7 +26,8 @@ class Credits:
 
     A spider may keep one job advert in fifty, and the adverts are still its best requests. So a
     page with new text costs no credit. The steps on the way to the items, such as a viewer with one
-    link to a file, have credit of their own, since that link may expire while it waits.
+    link to a file, have credit of their own, since that link may expire while it waits. A
+    signed link, such as ``/view/7?t=9f86d081``, is likely to expire, so it starts with credit.
     """
 
     def __init__(self) -> None:
@@ -31,17 +35,25 @@ class Credits:
         self._for_steps: Recent[str, int] = Recent(2000)
         #: For each callback, how much of _STEPS_ON_TRUST is used up.
         self._trust_used: Recent[str, int] = Recent(100)
+        #: For each kind, how many of its signed links have ended since it last led to an item.
+        self._signed_misses: Recent[str, int] = Recent(2000)
 
     def covers(self, sample: Sample) -> bool:
         credit = self._for_items.get
         if credit(_folder_of(sample)) and 0 not in map(credit, _values_of(sample)):
             return True
-        return (self._for_steps.get(_kind_of(sample)) or 0) > _FOR_A_STEP
+        if (self._for_steps.get(kind := _kind_of(sample)) or 0) > _FOR_A_STEP:
+            return True
+        return (self._signed_misses.get(kind) or 0) < _SIGNED_MISSES and _is_signed(sample)
 
     def take(self, sample: Sample) -> None:
         """Take a sample that has ended."""
         if (steps := self._for_steps.get(kind := _kind_of(sample)) or 0) > 0:
             self._for_steps.put(kind, steps - 1)
+        if sample.new_items:
+            self._signed_misses.pop(kind)
+        elif _is_signed(sample):
+            self._signed_misses.put(kind, (self._signed_misses.get(kind) or 0) + 1)
         change = _FOR_AN_ITEM * sample.new_items - (sample.gain is not Gain.NEW)
         if change and (sample.new_items or self._for_items.get(_folder_of(sample))):
             self._add(_folder_of(sample), change, start=0)
@@ -56,6 +68,7 @@ class Credits:
         """Take a page that has led to a new item, by one link or by several in a row."""
         steps = self._for_steps.get(kind := _kind_of(sample)) or 0
         self._for_steps.put(kind, min(steps + _FOR_A_STEP, _MOST_FOR_STEPS))
+        self._signed_misses.pop(kind)
 
     def take_links(self, sample: Sample, receivers: Sequence[str]) -> None:
         """Take a sample that has ended, with the callbacks that its links go to.
@@ -72,6 +85,11 @@ class Credits:
     def take_list(self, sample: Sample) -> None:
         """Take a step that has proved to be a list. Lists soon repeat each other, so they wait."""
         self._for_steps.put(_kind_of(sample), -_MOST_FOR_STEPS)
+
+
+def _is_signed(sample: Sample) -> bool:
+    """A session id or an item's id is no signature, since the linking page's URL has it too."""
+    return any(is_token(part) and part not in sample.referer for part in url_parts(sample.url)[2:])
 
 
 def _kind_of(sample: Sample) -> str:

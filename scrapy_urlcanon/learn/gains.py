@@ -22,6 +22,11 @@ class Gains:
         # The scopes that there have been, and each scope with each page that it has been given.
         self._given: Recent[int, bool] = Recent(_REMEMBERED)
         self._give_items: Recent[str, bool] = Recent(100)
+        self._give_anything: Recent[str, bool] = Recent(100)
+
+    def note_output(self, sample: Sample) -> None:
+        """Take that its callback has given an item or a request."""
+        self._give_anything.put(sample.receiver, True)
 
     def note_item(self, sample: Sample) -> None:
         self._give_items.put(sample.receiver, True)
@@ -45,7 +50,9 @@ class Gains:
         if page.new_words >= _ENOUGH_WORDS:
             self._rich_pages.put(sample.receiver, rich_pages + 1)
             return Gain.NEW
-        return Gain.NEW if rich_pages < _RICH_PAGES or is_new_scope or has_own_data else Gain.THIN
+        # A callback that gives nothing keeps what it reads, perhaps one word for a lookup table.
+        may_be_thin = rich_pages >= _RICH_PAGES and self._give_anything.get(sample.receiver)
+        return Gain.THIN if may_be_thin and not is_new_scope and not has_own_data else Gain.NEW
 
     def knows_scope(self, scope: str) -> bool:
         """A request that carries data which no other has carried is new, whatever its page is."""

@@ -11,6 +11,7 @@ from ..content.items import Items
 from ..content.page import Page
 from ..store.recent import Recent
 from ..url.rule import Rule
+from .chains import Chains
 from .credits import Credits
 from .forecast import THIN, Forecaster
 from .gains import Gains, with_items
@@ -58,6 +59,7 @@ class SiteLearner:
         self._pairs = PairCounter(comparer, judge, self._languages, allows)
         self._gains = Gains()
         self._credits = Credits()
+        self._chains = Chains()
         self.kinds = Kinds()
         self._forecaster = Forecaster(self._gains, self._credits)
         self.samples: deque[Sample] = deque()
@@ -92,6 +94,9 @@ class SiteLearner:
 
     def knows_scope(self, scope: str) -> bool:
         return self._gains.knows_scope(scope)
+
+    def is_in_chain(self, sample: Sample) -> bool:
+        return self._chains.includes(sample)
 
     def level(self, sample: Sample) -> int:
         """How far to postpone a request. It notes in the sample what its neighbours suggest."""
@@ -164,8 +169,9 @@ class SiteLearner:
         items: Items,
         giver: Sample | None,
         receivers: Sequence[str],
+        requests: int,
     ) -> Lesson:
-        """Take what the callback gave. The last three arguments are the fields of its Output."""
+        """Take what the callback gave. The last four arguments are the fields of its Output."""
         sample.items, sample.items_have_text = items.digest, items.have_text
         parent = self.parent(sample)
         gain = with_items(of_page, items, sample, parent)
@@ -176,6 +182,9 @@ class SiteLearner:
         if items.new and gain is Gain.NEW:
             sample.new_items = items.new
             self._gains.note_item(sample)
+        if items.new or requests:
+            self._gains.note_output(sample)
+        self._chains.take(sample, requests)
         findings = self._settle(sample, gain, twin)
         self._credits.take_links(sample, receivers)
         if parent and parent.gain and sample.page and parent.scope == sample.scope:

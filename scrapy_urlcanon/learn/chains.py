@@ -1,0 +1,28 @@
+"""Chains: the callbacks that ask for one thing after another, and never for two at once."""
+
+from ..store.recent import Recent
+from .sample import Sample
+
+#: After this many pages in a row that added nothing, a chain may be a pager past its end.
+_LONGEST_CHAIN = 12
+
+
+class Chains:
+    """A callback may ask for ``/job/7/status`` again, until "pending" turns into the result.
+
+    Such answers look like duplicates, and yet each is the only way to an item that may expire.
+    """
+
+    def __init__(self) -> None:
+        #: For each callback, whether it makes chains. Once False, it stays so.
+        self._makes_chains: Recent[str, bool] = Recent(100)
+
+    def take(self, sample: Sample, requests: int) -> None:
+        """Take a sample that has ended, and the number of requests that its callback gave."""
+        if requests > 1:
+            self._makes_chains.put(sample.receiver, False)
+        elif requests and not sample.items and self._makes_chains.get(sample.receiver) is None:
+            self._makes_chains.put(sample.receiver, True)
+
+    def includes(self, sample: Sample) -> bool:
+        return bool(self._makes_chains.get(sample.receiver)) and sample.streak < _LONGEST_CHAIN
