@@ -9,6 +9,7 @@ from scrapy import Request
 
 from ..engine.observation import Output, Reading, Redirect
 from ..engine.visit import Fetch
+from ..learn.requests import Requests
 from .token import TOKEN, Token, token_of
 
 #: For this many seconds, a request under way may hold back those of its domain that are postponed
@@ -35,6 +36,7 @@ class Flight:
     reading: Reading | None = None
     redirect: Redirect | None = None
     output: Output = Output()
+    requests: Requests = Requests()
 
 
 class Flights:

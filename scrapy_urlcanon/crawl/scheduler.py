@@ -239,7 +239,9 @@ class SchedulerWrapper:
 
     def _observe(self, flight: Flight, fetch: Fetch) -> None:
         is_answered = bool(flight.answered_as or flight.redirect)
-        seen = Observation(fetch, is_answered, flight.reading, flight.redirect, flight.output)
+        seen = Observation(
+            fetch, is_answered, flight.reading, flight.redirect, flight.output, flight.requests
+        )
         try:
             effects = self._engine.observe(seen)
         except Exception:  # Its other spellings must not wait for ever.

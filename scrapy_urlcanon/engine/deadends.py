@@ -12,7 +12,7 @@ from ..store.recent import Recent
 from ..store.store import Store
 from .checks import is_drawn
 from .topics import kept_topic, level_and_domain
-from .visit import Drop, Plan, Postpone, Visit, Wait
+from .visit import Drop, Fetch, Plan, Postpone, Visit, Wait
 
 ENDLESS, TRAP = "endless", "trap"
 _LONGEST_STREAK = 30
@@ -23,6 +23,9 @@ _COMMON_PATH = 20
 #: A dead end gets about half as many random checks as a rule, since each check adds new links.
 #: The chance of a check falls with the square root of a count, which is multiplied by this.
 _RARER = 4
+#: Copies are fetched level by level, so hundreds of short chains look like an endless one. By
+#: default, this many requests of each level go on, to find out whether an item lies deeper.
+_FOLLOWED_FURTHER = 4
 
 
 class Limit(NamedTuple):
@@ -61,6 +64,8 @@ class _Stretch:
     pattern: str = ""
     paths: Counter[str] = field(default_factory=Counter)
     left_out: int = 0
+    #: How many requests have gone on all the same, by the number of copies before them.
+    followed: Counter[int] = field(default_factory=Counter)
 
     def add(self, pattern: str) -> bool:
         """Returns whether the stretch has now proved endless."""
@@ -134,13 +139,19 @@ class DeadEnds:
                 )
                 is_in_it = self._ends_traps and bool(streak.pages or is_like)
             if is_in_it:
-                if self._ends_traps and is_drawn(_RARER * stretch.left_out, visit.url, self._seed):
+                if self._is_check(visit, stretch, streak):
                     return None
                 stretch.left_out += 1
                 return Drop("ended", name, stretch.pattern, topic=kept_topic(visit.domain, name))
         return None
 
-    def count_request(self, visit: Visit, plan: Plan) -> None:
+    def _is_check(self, visit: Visit, stretch: _Stretch, streak: Streak) -> bool:
+        if self._ends_traps:
+            return is_drawn(_RARER * stretch.left_out, visit.url, self._seed)
+        copies = streak.copies
+        return copies < _LONGEST_STREAK and stretch.followed[copies] < _FOLLOWED_FURTHER
+
+    def count_request(self, visit: Visit, plan: Plan, streak: Streak) -> None:
         """Take the plan for a link of a page that added nothing.
 
         A link that a rule skips leads nowhere. One that is left out as a dead end still counts.
@@ -158,6 +169,8 @@ class DeadEnds:
             counts = not is_skipped and level not in uncounted
             counted = bool(visit.topic) and visit.level not in uncounted
             stretch.requests += counts - counted
+            if stretch.pattern and isinstance(plan, Fetch):
+                stretch.followed[streak.copies] += 1
 
     def count_response(
         self, domain: str, sample: Sample, gain: Gain

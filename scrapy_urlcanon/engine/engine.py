@@ -94,7 +94,7 @@ class Engine:
         ending = self._dead_ends.ending(visit, sample, streak) if may_end else None
         plan = self._planner.plan(fetch, ending)
         if may_end and streak.pages:
-            self._dead_ends.count_request(visit, plan)
+            self._dead_ends.count_request(visit, plan, streak)
         if isinstance(plan, Fetch):
             self._learner.sent(visit.domain, plan.sample)
             self.noise.note_sent(plan.sample)
@@ -186,7 +186,8 @@ class Engine:
             return Lesson(site.redirected(sample, *seen.redirect))
         if not seen.is_answered:
             return Lesson([])
-        return site.ended(sample, seen.reading.gain if seen.reading else Gain.NOTHING, *seen.output)
+        gain = seen.reading.gain if seen.reading else Gain.NOTHING
+        return site.ended(sample, gain, *seen.output, seen.requests)
 
     def _note_state(self, seen: Observation, lesson: Lesson) -> list[str]:
         """Note whether the page counts as fetched. Returns the topics that this releases."""
@@ -212,6 +213,8 @@ class Engine:
             self._dead_ends.note_page(visit, sample, sample.gain)
             if sample.gain is Gain.NEW:
                 self._dead_ends.clear_page(visit.url)
+        if seen.requests.has_poll and sample.gain is not Gain.NEW:
+            return [], []
         return self._dead_ends.count_response(visit.domain, sample, sample.gain)
 
     # Rules and facts.

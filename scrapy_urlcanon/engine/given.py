@@ -40,7 +40,7 @@ class GivenItems:
         elif giver is fetch.sample:
             giver = None
         items = Items(digest + item.digest, new, first_new, have_text or item.has_text)
-        return output._replace(items=items, giver=output.giver or giver), item, giver
+        return Output(items, output.giver or giver), item, giver
 
     def is_redundant(self, item: Item, giver: Sample, sample: Sample) -> bool:
         """Whether an item that was given before comes from a duplicate or a near-duplicate."""

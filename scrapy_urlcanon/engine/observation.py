@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..content.items import Items
+from ..learn.requests import Requests
 from ..learn.sample import Gain, Sample
 from ..rules.evidence import Evidence
 from .visit import Fetch
@@ -21,15 +22,11 @@ class Reading(NamedTuple):
 
 
 class Output(NamedTuple):
-    """What a response's callback has given so far."""
+    """The items that a response's callback has given so far."""
 
     items: Items = Items()
     #: The earlier request whose callback gave one of those items too.
     giver: Sample | None = None
-    #: Where its page seemed to add nothing: the first few callbacks that its requests name.
-    receivers: tuple[str, ...] = ()
-    #: How many requests it has given.
-    requests: int = 0
 
 
 class Redirect(NamedTuple):
@@ -48,6 +45,7 @@ class Observation(NamedTuple):
     reading: Reading | None = None
     redirect: Redirect | None = None
     output: Output = Output()
+    requests: Requests = Requests()
 
 
 class Effects(NamedTuple):

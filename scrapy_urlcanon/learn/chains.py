@@ -1,7 +1,8 @@
-"""Chains: the callbacks that ask for one thing after another, and never for two at once."""
+"""Chains: the callbacks that send themselves one request after another, never two at once."""
 
 from ..store.recent import Recent
-from .sample import Sample
+from .requests import Requests
+from .sample import Gain, Sample
 
 #: After this many pages in a row that added nothing, a chain may be a pager past its end.
 _LONGEST_CHAIN = 12
@@ -17,11 +18,12 @@ class Chains:
         #: For each callback, whether it makes chains. Once False, it stays so.
         self._makes_chains: Recent[str, bool] = Recent(100)
 
-    def take(self, sample: Sample, requests: int) -> None:
-        """Take a sample that has ended, and the number of requests that its callback gave."""
-        if requests > 1:
+    def take(self, sample: Sample, requests: Requests) -> None:
+        """Take a sample that has ended, and the requests that its callback gave."""
+        is_step = requests.to_itself == 1 and not sample.items and sample.gain is not Gain.NEW
+        if requests.to_itself > 1:
             self._makes_chains.put(sample.receiver, False)
-        elif requests and not sample.items and self._makes_chains.get(sample.receiver) is None:
+        elif is_step and self._makes_chains.get(sample.receiver) is None:
             self._makes_chains.put(sample.receiver, True)
 
     def includes(self, sample: Sample) -> bool:

@@ -16,6 +16,9 @@ _FOR_A_VALUE = 8
 _FOR_A_STEP, _MOST_FOR_STEPS = 2, 10
 #: This many thin pages count as steps only because they link to a callback that has yet to run.
 _STEPS_ON_TRUST = 40
+#: So do a callback's first requests behind one, two and three pages that added nothing. If none of
+#: them went on, an item behind two "Continue" pages would not be found until all else had run out.
+_FIRST_TRIES, _DEEPEST_TRY = 3, 3
 #: Signed links keep their place until this many of one kind in a row have led to no item.
 _SIGNED_MISSES = 100
 _MAX_PAIRS = 8
@@ -35,6 +38,8 @@ class Credits:
         self._for_steps: Recent[str, int] = Recent(2000)
         #: For each callback, how much of _STEPS_ON_TRUST is used up.
         self._trust_used: Recent[str, int] = Recent(100)
+        #: For each callback and streak, how many of _FIRST_TRIES are used up.
+        self._tries: Recent[tuple[str, int], int] = Recent(300)
         #: For each kind, how many of its signed links have ended since it last led to an item.
         self._signed_misses: Recent[str, int] = Recent(2000)
 
@@ -42,14 +47,29 @@ class Credits:
         credit = self._for_items.get
         if credit(_folder_of(sample)) and 0 not in map(credit, _values_of(sample)):
             return True
-        if (self._for_steps.get(kind := _kind_of(sample)) or 0) > _FOR_A_STEP:
-            return True
-        return (self._signed_misses.get(kind) or 0) < _SIGNED_MISSES and _is_signed(sample)
+        misses = self._signed_misses.get(_kind_of(sample)) or 0
+        return misses < _SIGNED_MISSES and _is_signed(sample)
+
+    def covers_as_step(self, sample: Sample) -> bool:
+        """This holds for likely duplicates too, since every file's "I agree" page may be the same."""
+        has_credit = (self._for_steps.get(_kind_of(sample)) or 0) > _FOR_A_STEP
+        return has_credit or (not sample.number and self._is_first_try(sample))
+
+    def _is_first_try(self, sample: Sample) -> bool:
+        tries = self._tries.get((sample.receiver, sample.streak)) or 0
+        return 0 < sample.streak <= _DEEPEST_TRY and tries < _FIRST_TRIES
+
+    def sent(self, sample: Sample) -> None:
+        if self._is_first_try(sample):
+            key = sample.receiver, sample.streak
+            self._tries.put(key, (self._tries.get(key) or 0) + 1)
 
     def take(self, sample: Sample) -> None:
         """Take a sample that has ended."""
         if (steps := self._for_steps.get(kind := _kind_of(sample)) or 0) > 0:
             self._for_steps.put(kind, steps - 1)
+        if sample.twin_chance:
+            return
         if sample.new_items:
             self._signed_misses.pop(kind)
         elif _is_signed(sample):

@@ -91,6 +91,8 @@ class Forecaster:
         may_have_twin = sample.twin_chance or twins
         if not may_have_twin and (record.is_steady or self._credits.covers(sample)):
             return 0
+        if self._credits.covers_as_step(sample):
+            return 0
         features = features_of(sample)
         different = self._different.chance(features, sample.twin_chance)
         new = self._chance_of_new(sample, record, features)
@@ -117,6 +119,7 @@ class Forecaster:
 
     def sent(self, sample: Sample) -> None:
         self._record(sample.group).under_way += 1
+        self._credits.sent(sample)
 
     def left(self, sample: Sample) -> None:
         """Take a request that is no longer under way, however it has ended."""
@@ -143,7 +146,7 @@ class Forecaster:
                 self._new.train(features, worth)
         if not sample.twin_chance:
             record.in_a_row = record.in_a_row + 1 if worth == 1 else 0
-            self._credits.take(sample)
+        self._credits.take(sample)
         if sample.gain is not Gain.NOTHING:
             record.add(worth)
             self._record(sample.family).add(worth)

@@ -19,6 +19,7 @@ from .judge import Judge
 from .kinds import Kinds
 from .languages import Languages
 from .pairs import TRUSTED, Finding, PairCounter
+from .requests import Requests
 from .sample import Gain, Sample
 
 #: How many of a site's latest requests are kept to compare new ones with.
@@ -163,15 +164,9 @@ class SiteLearner:
         return None
 
     def ended(
-        self,
-        sample: Sample,
-        of_page: Gain,
-        items: Items,
-        giver: Sample | None,
-        receivers: Sequence[str],
-        requests: int,
+        self, sample: Sample, of_page: Gain, items: Items, giver: Sample | None, requests: Requests
     ) -> Lesson:
-        """Take what the callback gave. The last four arguments are the fields of its Output."""
+        """Take what the callback gave. ``items`` and ``giver`` are the fields of its Output."""
         sample.items, sample.items_have_text = items.digest, items.have_text
         parent = self.parent(sample)
         gain = with_items(of_page, items, sample, parent)
@@ -182,11 +177,11 @@ class SiteLearner:
         if items.new and gain is Gain.NEW:
             sample.new_items = items.new
             self._gains.note_item(sample)
-        if items.new or requests:
+        if items.new or requests.receivers:
             self._gains.note_output(sample)
-        self._chains.take(sample, requests)
         findings = self._settle(sample, gain, twin)
-        self._credits.take_links(sample, receivers)
+        self._chains.take(sample, requests)
+        self._credits.take_links(sample, requests.receivers if of_page is not Gain.NEW else ())
         if parent and parent.gain and sample.page and parent.scope == sample.scope:
             findings += self._count_link(parent, sample)
         credited = self._credit(parent, sample) if parent and gain is Gain.NEW else None

@@ -130,6 +130,46 @@ def test_a_job_is_polled_before_it_expires(order, has_cache_buster, each):
     assert order or len(stock.names) > 30  # Breadth-first, stock Scrapy may lose them all.
 
 
+def test_a_slow_job_with_a_new_url_for_each_poll_is_no_endless_copy(order):
+    polls = count()
+
+    def web(url):
+        if url == "/":
+            return data(jobs=["/job/1/status", "/job/2/status"])
+        return data(state="pending") if next(polls) < 900 else data(name=parts(url)[0])
+
+    assert len(run(web, DEFAULT, order, spider=Polling, numbers=count(10**12)).names) == 2
+
+
+def notices(steps, pages):
+    """Each document lies behind several pages that all say the same."""
+
+    def web(url):
+        path, params = parts(url)
+        if path == "/":
+            at = int(params.get("p", 0))
+            files = (f"/file/{10 * at + n}" for n in range(10))
+            return listing("Files", *files, *[f"/?p={at + 1}"] * (at + 1 < pages), extra=prose(at))
+        if (step := int(params.get("step", 0))) == steps:
+            return article(word(path))
+        return listing("Please read our terms", (f"{path}?step={step + 1}", "Continue"))
+
+    return web
+
+
+@pytest.mark.parametrize("steps", [3, 6])
+def test_hundreds_of_short_chains_of_copies_are_no_endless_one(order, steps):
+    got = run(notices(steps, pages=30), DEFAULT, order, budget=5000)
+    assert len(got.names) == 300 and got.has_ended
+
+
+@pytest.mark.parametrize("steps", [2, 3])
+def test_items_behind_several_notices_keep_their_share_of_a_budget(order, steps):
+    web = notices(steps, pages=30)
+    stock, ours = (run(web, mode, order, budget=400) for mode in (STOCK, DEFAULT))
+    assert len(ours.names) >= 0.8 * len(stock.names) > 40
+
+
 def test_short_pages_for_a_lookup_table_keep_their_place(order):
     class Brands(Reader):
         def parse(self, response):
