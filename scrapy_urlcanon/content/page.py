@@ -12,6 +12,8 @@ MAX_PARSED_BODY = 2 * 1024 * 1024
 KEPT_BYTES = 256 * 1024 * 1024
 
 _LONGEST_HEADING = 500
+_SHORT_ANSWER = 200
+_OF_A_WHOLE_PAGE = re.compile(rb"<(?:html|body|title|h1|a)[\s>]", re.IGNORECASE)
 _TAG = re.compile(rb"<[^>]*(?:>|\Z)")
 
 
@@ -120,6 +122,12 @@ class Page:
     @property
     def is_parsable(self) -> bool:
         return self.kind != "other" and self.size <= MAX_PARSED_BODY
+
+    @property
+    def is_short_answer(self) -> bool:
+        """Only its URL says what ``{"in_stock": true}`` or ``<b>Sold out</b>`` is about."""
+        is_short = self.size < _SHORT_ANSWER
+        return is_short and not (self.kind == "html" and _OF_A_WHOLE_PAGE.search(self.body))
 
     @property
     def body(self) -> bytes:

@@ -7,6 +7,7 @@ from itertools import count
 
 from scrapy import Request
 
+from ..content.madeup import GivenWords
 from ..engine.observation import Output, Reading, Redirect
 from ..engine.visit import Fetch
 from ..learn.requests import Requests
@@ -37,6 +38,8 @@ class Flight:
     redirect: Redirect | None = None
     output: Output = Output()
     requests: Requests = Requests()
+    #: Its page's words, once they have been needed.
+    words: GivenWords | None = None
 
 
 class Flights:

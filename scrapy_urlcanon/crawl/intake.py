@@ -91,7 +91,7 @@ class Intake:
         # That /a leads to /b/ says nothing of where /b leads, so /b keeps its turn.
         if target and target.normalized_url != visit.normalized_url:
             set_token(request, token._replace(settles=False))
-        if target and not request.dont_filter and self._is_revisit(source, request, chain, target):
+        if target and not request.dont_filter and self._is_revisit(flight, request, chain, target):
             self._revisits.prepare(request)
             is_followed = self._queue.push_unfiltered(request)
         else:
@@ -100,10 +100,11 @@ class Intake:
             flight.redirect = Redirect(target.page_url if target else "", is_followed)
         return is_followed
 
-    def _is_revisit(self, source: Request, request: Request, chain: bytes, target: Visit) -> bool:
+    def _is_revisit(self, flight: Flight, request: Request, chain: bytes, target: Visit) -> bool:
+        assert flight.fetch
         key = self._keyer.exact_key(request)
         is_back = self._revisits.is_own_chain(chain.count(key)) or self._revisits.is_back_to_form(
-            source, request, target.key
+            flight.request, flight.fetch, request, target.key
         )
         if is_back:
             self._store.see(key)

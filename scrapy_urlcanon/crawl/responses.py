@@ -10,8 +10,8 @@ from scrapy import Request
 from scrapy.http import HtmlResponse, JsonResponse, Response
 from scrapy.http.request import NO_CALLBACK
 
+from ..content.madeup import GivenWords
 from ..content.page import Body
-from ..content.words import is_token, url_parts
 from ..engine.engine import Engine
 from ..learn.requests import Requests
 from ..learn.sample import Gain
@@ -48,14 +48,6 @@ def _fields_of(item: Any) -> Mapping[str, Any]:
     if isinstance(item, dict):
         return item
     return {**ItemAdapter(item), "": hash(type(item))} if is_item(item) else {"": item}
-
-
-def _is_poll(url: str, response: Response) -> bool:
-    """Whether the URL asks for the response's page again, with a token that the page never gave."""
-    if url.partition("?")[0] != response.url.partition("?")[0]:
-        return False
-    tokens = (part for part in url_parts(url) if part not in response.url and is_token(part))
-    return any(token.encode() not in response.body for token in tokens if "%" not in token)
 
 
 class Responses:
@@ -98,14 +90,15 @@ class Responses:
         flight = self._flights.answered(response.request)
         if not (flight and flight.fetch and flight.reading):
             return
-        receivers, to_itself, has_poll = flight.requests
+        receivers, to_itself, made_up = flight.requests
         receiver = self._keyer.receiver(request)
         if receiver not in receivers and len(receivers) < _MAX_RECEIVERS:
             receivers += (receiver,)
         to_itself += receiver == flight.fetch.visit.receiver
-        if flight.reading.gain is not Gain.NEW:
-            has_poll = has_poll or _is_poll(request.url, response)
-        flight.requests = Requests(receivers, to_itself, has_poll)
+        if flight.reading.gain is not Gain.NEW and not made_up:
+            flight.words = flight.words or GivenWords(response.url, response.body)
+            made_up = flight.words.made_up(request.url)
+        flight.requests = Requests(receivers, to_itself, made_up)
 
     def keeps_item(self, item: Any, response: Response) -> bool:
         flight = self._flights.answered(response.request)

@@ -4,6 +4,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
+from ..engine.visit import Fetch
 from ..store.flags import digest
 from ..store.store import Store
 
@@ -30,14 +31,20 @@ class Revisits:
         # Among workers, the first revisit may lack a cookie that an earlier hop got elsewhere.
         return 1 <= visits <= 1 + self._store.is_shared
 
-    def is_back_to_form(self, post: Request, redirect: Request, page_key: bytes) -> bool:
-        """It happens once for each callback and cookie jar, since a spider may post for ever."""
+    def is_back_to_form(self, post: Request, fetch: Fetch, redirect: Request, key: bytes) -> bool:
+        """It happens once for each callback and cookie jar, since a spider may post for ever.
+
+        It doesn't where that callback has had items from the page, since it would give them again.
+        ``fetch`` is the plan of the POST, and ``key`` that of the redirect's page.
+        """
+        page = fetch.site.parent(fetch.sample)
         form = (post.headers.get(b"Referer") or b"").decode("latin-1")
         return (
             post.method == "POST"
             and redirect.method == "GET"
             and redirect.url.partition("#")[0] in (post.url, form)
-            and not self._store.note(digest(f"after a form {page_key.hex()}"))
+            and not (page and page.items and page.receiver == fetch.sample.receiver)
+            and not self._store.note(digest(f"after a form {key.hex()}"))
         )
 
     def prepare(self, request: Request) -> None:

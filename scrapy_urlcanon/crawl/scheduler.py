@@ -113,6 +113,8 @@ class SchedulerWrapper:
         if request := self._queue.pop():
             self._may_go_early = not self._keyer.is_raised(request)
             return request
+        if not (self.is_busy or self._postponed):
+            self.carry_out(self._engine.ran_out())
         return self._postponed.take_next(self.flights.levels()) if self._postponed else None
 
     def _take_early(self) -> Request | None:

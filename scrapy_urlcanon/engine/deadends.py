@@ -24,8 +24,11 @@ _COMMON_PATH = 20
 #: The chance of a check falls with the square root of a count, which is multiplied by this.
 _RARER = 4
 #: Copies are fetched level by level, so hundreds of short chains look like an endless one. By
-#: default, this many requests of each level go on, to find out whether an item lies deeper.
+#: default, this many requests of each level go on. Unless one of those chains is long, this many
+#: times as many go on next, and so on until none is left.
 _FOLLOWED_FURTHER = 4
+#: An endless chain whose URLs grow may stop at URLLENGTH_LIMIT after little more than this.
+_LONG_CHAIN = 12
 
 
 class Limit(NamedTuple):
@@ -66,6 +69,8 @@ class _Stretch:
     left_out: int = 0
     #: How many requests have gone on all the same, by the number of copies before them.
     followed: Counter[int] = field(default_factory=Counter)
+    to_follow: int = _FOLLOWED_FURTHER
+    has_long_chain: bool = False
 
     def add(self, pattern: str) -> bool:
         """Returns whether the stretch has now proved endless."""
@@ -98,6 +103,8 @@ class DeadEnds:
         self._seed = seed
         self._limits = {ENDLESS: _COPIES_UNDER_APPLY if ends_traps else _COPIES, TRAP: _THIN_PAGES}
         self._sites: Recent[str, dict[str, _Stretch]] = Recent(2000)
+        #: The domains whose copies have been left out since the crawl last ran out of requests.
+        self._ended: dict[str, _Stretch] = {}
 
     def streak(self, visit: Visit) -> Streak:
         """It is in the store, since another worker may have fetched the page with the link."""
@@ -139,9 +146,12 @@ class DeadEnds:
                 )
                 is_in_it = self._ends_traps and bool(streak.pages or is_like)
             if is_in_it:
+                stretch.has_long_chain |= streak.copies >= _LONG_CHAIN
                 if self._is_check(visit, stretch, streak):
                     return None
                 stretch.left_out += 1
+                if not self._ends_traps:
+                    self._ended[visit.domain] = stretch
                 return Drop("ended", name, stretch.pattern, topic=kept_topic(visit.domain, name))
         return None
 
@@ -149,7 +159,17 @@ class DeadEnds:
         if self._ends_traps:
             return is_drawn(_RARER * stretch.left_out, visit.url, self._seed)
         copies = streak.copies
-        return copies < _LONGEST_STREAK and stretch.followed[copies] < _FOLLOWED_FURTHER
+        return copies < _LONGEST_STREAK and stretch.followed[copies] < stretch.to_follow
+
+    def unproven(self) -> list[str]:
+        """The topics of the copies whose chains have all ended by themselves so far."""
+        topics = []
+        while self._ended:
+            domain, stretch = self._ended.popitem()
+            if not stretch.has_long_chain:
+                stretch.to_follow *= _FOLLOWED_FURTHER
+                topics.append(kept_topic(domain, ENDLESS))
+        return topics
 
     def count_request(self, visit: Visit, plan: Plan, streak: Streak) -> None:
         """Take the plan for a link of a page that added nothing.
@@ -173,13 +193,18 @@ class DeadEnds:
                 stretch.followed[streak.copies] += 1
 
     def count_response(
-        self, domain: str, sample: Sample, gain: Gain
+        self, domain: str, sample: Sample, gain: Gain, made_up: str
     ) -> tuple[list[str], list[str]]:
-        """Returns the topics to release, and the pattern of a trap that only "apply" would end."""
+        """Returns the topics to release, and the pattern of a trap that only "apply" would end.
+
+        A spider that makes up its next URL also decides when to stop. "apply" ends one that counts
+        pages all the same, but not one that polls with a token.
+        """
         release, traps = [], []
         stretches = self._sites.get(domain) or {}
         for name, stretch in stretches.items():
-            if gain is Gain.NEW or (name == ENDLESS and not _is_copy(sample, gain)):
+            is_copy = _is_copy(sample, gain) and (self._ends_traps or not made_up)
+            if gain is Gain.NEW or is_token(made_up) or (name == ENDLESS and not is_copy):
                 release += [kept_topic(domain, name)] * bool(stretch.left_out)
                 if stretch.responses or stretch.requests or stretch.pattern:
                     stretches[name] = _Stretch(stretch.limit)

@@ -107,6 +107,10 @@ class Engine:
         has_rules = self.book.has_rules(visit.domain)
         return self.book.reduce(visit.page_url)[0] if has_rules else visit.page_url
 
+    def ran_out(self) -> Effects:
+        """Call this when nothing is left. It releases the dead ends that didn't prove endless."""
+        return Effects(release=self._dead_ends.unproven())
+
     def last_checks(self) -> list[str]:
         """Call this when nothing is left. From each topic, the newest request is then a check."""
         return self._verifier.last_checks()
@@ -148,6 +152,7 @@ class Engine:
     ) -> tuple[Output, Callable[[], bool]]:
         """Also gives a test of whether the item only repeats one of a duplicate page."""
         output, item, giver = self._given.add(fetch, reading, output, fields)
+        fetch.site.take_items(fetch.sample, output.items)
         return output, lambda: bool(giver and self._given.is_redundant(item, giver, fetch.sample))
 
     # When it has ended.
@@ -213,9 +218,8 @@ class Engine:
             self._dead_ends.note_page(visit, sample, sample.gain)
             if sample.gain is Gain.NEW:
                 self._dead_ends.clear_page(visit.url)
-        if seen.requests.has_poll and sample.gain is not Gain.NEW:
-            return [], []
-        return self._dead_ends.count_response(visit.domain, sample, sample.gain)
+        made_up = seen.requests.made_up
+        return self._dead_ends.count_response(visit.domain, sample, sample.gain, made_up)
 
     # Rules and facts.
 

@@ -15,9 +15,6 @@ from .visit import Fetch
 
 #: An item that is forgotten counts as new, which only means fetching and exporting more.
 _REMEMBERED = 20_000
-#: A shorter answer than this, such as {"in_stock": true}, doesn't say what it is about. So there
-#: the URL is part of the item.
-_SHORT_ANSWER = 200
 
 
 class GivenItems:
@@ -62,8 +59,8 @@ class GivenItems:
 
 def _urls_of(fetch: Fetch, reading: Reading | None) -> tuple[str, ...]:
     visit, page = fetch.visit, fetch.sample.page
-    if not (reading and page) or (page.kind != "html" and page.size < _SHORT_ANSWER):
-        return ()
+    if not (reading and page) or page.is_short_answer:
+        return ()  # The URL is then part of the item.
     target = visit.url[visit.url.find("/", 8) :]
     forms = visit.url, visit.page_url, visit.normalized_url, reading.best_url
     return *forms, target, target.partition("?")[0]

@@ -6,12 +6,15 @@ when such a name is due for a check.
 
 from typing import Any
 
+from xxhash import xxh3_64_intdigest
+
 from ..content.words import is_token
 from ..learn.sample import Sample, url_of
 from ..learn.shapes import path_shape
 from ..rules.book import RuleBook
 from ..rules.evidence import Evidence, Source, Status
 from ..store.flags import digest
+from ..store.recent import Recent
 from ..store.store import MAX_NOTE, Store
 from ..url.normalizer import Normalizer
 from ..url.parts import path_of, split_key
@@ -27,6 +30,9 @@ _FREE_CHECKS = 12
 # The first two ids of /view?mkt_tok=... may both have expired, and give the same "Not found". So
 # until a name has passed _ENOUGH_CHECKS on a path shape, these later ids of a page are checked too.
 _LATER_IDS, _ENOUGH_CHECKS = (5, 15, 45), 4
+#: A page passes on one session id. Where its links give a generic name several values, as a list of
+#: talks does with /slides?session_id=..., they may be real ids. One in this many is then checked.
+_SIBLING_CHECKS = 4
 
 
 class ListedNames:
@@ -39,6 +45,8 @@ class ListedNames:
         self._store = store
         self._pages = pages
         self._book = book
+        #: For each page and each page that links to it, the first such link that had an id.
+        self._first_links: Recent[int, str] = Recent(2000)
 
     def find_twin(self, visit: Visit, state: PageState) -> Twin | None:
         """None where a name in the URL has picked the content, so that the lists don't apply."""
@@ -61,7 +69,8 @@ class ListedNames:
         in_doubt = in_doubt or bool(is_own_link) or any(one.generic for one in differing)
         numbers = self._count_values(visit, ours) if any(map(_is_unproven, rules.values())) else {}
         ids = {one.name for one in ours - theirs if twin and (one.generic or is_token(one.value))}
-        is_due = any(
+        has_generic = bool(twin) and any(one.generic for one in ours - theirs)
+        is_due = (has_generic and self._is_sibling_check(visit)) or any(
             self._is_due(visit.domain, evidence, numbers.get(name, 1), in_doubt, name in ids)
             for name, evidence in rules.items()
         )
@@ -71,6 +80,12 @@ class ListedNames:
             }
         is_full = any(evidence.status is Status.REFUTED for evidence in rules.values())
         return None if is_full else Twin(tuple(rules.values()), twin, is_due)
+
+    def _is_sibling_check(self, visit: Visit) -> bool:
+        if (first := self._first_links.get(key := hash((visit.key, visit.referer)))) is None:
+            self._first_links.put(key, first := visit.exact_url)
+        is_drawn = xxh3_64_intdigest(visit.exact_url.encode()) % _SIBLING_CHECKS == 0
+        return is_drawn and first != visit.exact_url
 
     def _is_due(
         self, domain: str, evidence: Evidence, number: int, in_doubt: bool, is_id: bool

@@ -35,6 +35,11 @@ class Gains:
         """Whether its callback has given items here. If not, it is judged by its pages alone."""
         return bool(self._give_items.get(sample.receiver))
 
+    def is_kept(self, sample: Sample, page: Page) -> bool:
+        """A callback that gives nothing keeps what it reads, so a mere number or its URL is news."""
+        gives_nothing = not self._give_anything.get(sample.receiver)
+        return gives_nothing and (page.is_short_answer or not page.original)
+
     def of_page(self, sample: Sample, page: Page) -> Gain:
         """What a page seems to add, before its callback has run. Call it once for each page."""
         key = hash((sample.scope, page.first_alike.number))
@@ -43,6 +48,8 @@ class Gains:
         self._given.put(key, True)
         if is_new_scope:
             self._given.put(hash(sample.scope), True)
+        if self.is_kept(sample, page) and page.new_words < _ENOUGH_WORDS:
+            return Gain.NEW
         has_own_data = page.has_own_data and not self.gives_items(sample)
         if was_given and not has_own_data:
             return Gain.NOTHING
@@ -50,8 +57,7 @@ class Gains:
         if page.new_words >= _ENOUGH_WORDS:
             self._rich_pages.put(sample.receiver, rich_pages + 1)
             return Gain.NEW
-        # A callback that gives nothing keeps what it reads, perhaps one word for a lookup table.
-        may_be_thin = rich_pages >= _RICH_PAGES and self._give_anything.get(sample.receiver)
+        may_be_thin = rich_pages >= _RICH_PAGES
         return Gain.THIN if may_be_thin and not is_new_scope and not has_own_data else Gain.NEW
 
     def knows_scope(self, scope: str) -> bool:

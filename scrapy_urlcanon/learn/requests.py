@@ -10,6 +10,5 @@ class Requests(NamedTuple):
     receivers: tuple[str, ...] = ()
     #: How many of them go back to the callback that gave them.
     to_itself: int = 0
-    #: Whether one asks for the same page again with a token that the spider made up, as in
-    #: ``/job/7?_=1799120000``. Such a poll is no link of the site's.
-    has_poll: bool = False
+    #: Where the page seemed to add nothing: a word of their URLs that the spider made up.
+    made_up: str = ""

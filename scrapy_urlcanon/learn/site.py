@@ -163,22 +163,26 @@ class SiteLearner:
             return other.page
         return None
 
+    def take_items(self, sample: Sample, items: Items) -> None:
+        """Take what the callback has given so far. Its requests may go out before it has ended."""
+        sample.items, sample.items_have_text = items.digest, items.have_text
+
     def ended(
         self, sample: Sample, of_page: Gain, items: Items, giver: Sample | None, requests: Requests
     ) -> Lesson:
         """Take what the callback gave. ``items`` and ``giver`` are the fields of its Output."""
-        sample.items, sample.items_have_text = items.digest, items.have_text
         parent = self.parent(sample)
         gain = with_items(of_page, items, sample, parent)
         twin = self._twin(sample, giver) if sample.page else None
-        if twin:
+        if items.new or requests.receivers:
+            self._gains.note_output(sample)
+        if twin and sample.page:
             sample.content = twin.content
-            gain = gain if items.new else Gain.NOTHING
+            is_news = items.new or self._gains.is_kept(sample, sample.page)
+            gain = gain if is_news else Gain.NOTHING
         if items.new and gain is Gain.NEW:
             sample.new_items = items.new
             self._gains.note_item(sample)
-        if items.new or requests.receivers:
-            self._gains.note_output(sample)
         findings = self._settle(sample, gain, twin)
         self._chains.take(sample, requests)
         self._credits.take_links(sample, requests.receivers if of_page is not Gain.NEW else ())
