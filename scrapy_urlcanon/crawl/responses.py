@@ -90,6 +90,7 @@ class Responses:
         flight = self._flights.answered(response.request)
         if not (flight and flight.fetch and flight.reading):
             return
+        flight.fetch.site.take_request(flight.fetch.sample)
         receivers, to_itself, made_up = flight.requests
         receiver = self._keyer.receiver(request)
         if receiver not in receivers and len(receivers) < _MAX_RECEIVERS:

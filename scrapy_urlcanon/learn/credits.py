@@ -19,6 +19,8 @@ _STEPS_ON_TRUST = 40
 #: So do a callback's first requests behind one, two and three pages that added nothing. If none of
 #: them went on, an item behind two "Continue" pages would not be found until all else had run out.
 _FIRST_TRIES, _DEEPEST_TRY = 3, 3
+#: A page that gives more requests than this is no such step, but a list or a calendar.
+_WAYS_ON = 2
 #: Signed links keep their place until this many of one kind in a row have led to no item.
 _SIGNED_MISSES = 100
 _MAX_PAIRS = 8
@@ -57,7 +59,8 @@ class Credits:
 
     def _is_first_try(self, sample: Sample) -> bool:
         tries = self._tries.get((sample.receiver, sample.streak)) or 0
-        return 0 < sample.streak <= _DEEPEST_TRY and tries < _FIRST_TRIES
+        is_behind_step = 0 < sample.streak <= _DEEPEST_TRY and sample.siblings <= _WAYS_ON
+        return is_behind_step and tries < _FIRST_TRIES
 
     def sent(self, sample: Sample) -> None:
         if self._is_first_try(sample):

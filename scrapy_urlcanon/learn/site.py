@@ -118,6 +118,8 @@ class SiteLearner:
         ):
             # Only the first such link of each page can confirm a rule, whatever its neighbours gave.
             twins = 1 + parent.links_to_itself
+        if sample.streak and (parent := self.parent(sample)):
+            sample.siblings = parent.requests
         # An original goes before its translations, since it tells which of them are copies.
         original = self._is_on and self._languages.original_of(sample.url)
         is_early = bool(original) and not self.find(sample.scope, original or "")
@@ -166,6 +168,9 @@ class SiteLearner:
     def take_items(self, sample: Sample, items: Items) -> None:
         """Take what the callback has given so far. Its requests may go out before it has ended."""
         sample.items, sample.items_have_text = items.digest, items.have_text
+
+    def take_request(self, sample: Sample) -> None:
+        sample.requests += 1
 
     def ended(
         self, sample: Sample, of_page: Gain, items: Items, giver: Sample | None, requests: Requests
