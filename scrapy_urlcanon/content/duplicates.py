@@ -53,13 +53,13 @@ class DuplicateFinder:
             text = hash((text, *_IMAGE.findall(body)))
             same_text = self._by_text.get(text) or same_text
         if same_heading and page.new_words < PLAINLY_NEW and page.has_body:
-            self._compare(page, [*likely, *same_text, *same_heading[::-1]])
+            self._compare(site, page, [*likely, *same_text, *same_heading[::-1]])
         if page.original is None:
             self._text.read_rest(site, page, body, part)
             self._by_heading.put((site, heading), [*same_heading[1 - _PER_HEADING :], page])
             self._by_text.put(text, [page, *same_text[: _PER_TEXT - 1]])
 
-    def _compare(self, page: Page, others: list[Page]) -> None:
+    def _compare(self, site: str, page: Page, others: list[Page]) -> None:
         """Compare a page with the few others that share most pieces of text with it."""
         heading, pieces = self._comparer.heading, set(pieces_of(page))
         distances = {
@@ -80,6 +80,7 @@ class DuplicateFinder:
                 page.original, page.look_alike = other.first, other.first_alike
                 page.has_own_data = False
                 return
+            self._text.remember_rest(site, other)
 
 
 def _has_other_data(first: Page, comparison: Comparison) -> bool:

@@ -73,8 +73,13 @@ class SiteText:
         if page.new_words < PLAINLY_NEW and not any(part) and _start_of(page, body) != body:
             self._read(site, page, _pieces(page, body[:MAX_PARSED_BODY]))
 
+    def remember_rest(self, site: str, page: Page) -> None:
+        """Take the rest of a page that was plainly new, which would seem new on a copy of it."""
+        if page.new_words >= PLAINLY_NEW and _start_of(page, body := page.body) != body:
+            self._young |= dict.fromkeys(_checksums(site, _pieces(page, body)))
+
     def _read(self, site: str, page: Page, pieces: list[bytes]) -> list[int]:
-        checksums = list(map(crc32, pieces, repeat(hash(site) & 0xFFFFFFFF)))
+        checksums = _checksums(site, pieces)
         if unseen := set(checksums).difference(self._young):
             self._young |= dict.fromkeys(unseen)
             if len(new := unseen.difference(self._old)) > _SURELY_NEW:
@@ -93,6 +98,10 @@ def pieces_of(page: Page) -> Sequence[int]:
 
 
 _VISIBLE_TEXT = ".//text()[not(parent::script or parent::style)]"
+
+
+def _checksums(site: str, pieces: list[bytes]) -> list[int]:
+    return list(map(crc32, pieces, repeat(hash(site) & 0xFFFFFFFF)))
 
 
 def _start_of(page: Page, body: bytes) -> bytes:

@@ -21,3 +21,10 @@ def test_under_a_selector_an_old_page_is_found_by_its_chosen_part(page_at):
     again = page_at("/again", "<h1>Seen before</h1><main>Lamp 3</main>")
     add_all(Comparer(lambda url: PagePart("main")), [*pages, again])
     assert [page.original for page in (*pages, again)] == [None] * 50 + [pages[3]]
+
+
+def test_the_unread_end_of_a_long_page_is_not_new_on_its_copy(page_at):
+    text = "".join(f"<p>Paragraph {n} of the guide</p>" for n in range(1500))
+    pages = [page_at(f"/p?s={n}", f"<h1>Guide</h1>{text}<img src=/ping?{n}>") for n in (1, 2)]
+    add_all(Comparer(), pages)
+    assert pages[1].look_alike is pages[0] and pages[1].new_words == 0
