@@ -23,11 +23,12 @@ _COMMON_PATH = 20
 #: A dead end gets about half as many random checks as a rule, since each check adds new links.
 #: The chance of a check falls with the square root of a count, which is multiplied by this.
 _RARER = 4
-#: Copies are fetched level by level, so hundreds of short chains look like an endless one. By
-#: default, this many requests of each level go on. Unless one of those chains is long, this many
-#: times as many go on next, and so on until none is left.
+#: Hundreds of short chains of copies look like an endless one. So by default, 4 requests at each
+#: depth of the chains are still fetched. If no chain proves long, 16 are fetched next, then 64, and
+#: so on until none is left.
 _FOLLOWED_FURTHER = 4
-#: An endless chain whose URLs grow may stop at URLLENGTH_LIMIT after little more than this.
+#: A chain of this many copies is long. No more is asked for, since URLLENGTH_LIMIT soon stops an
+#: endless chain whose URLs grow.
 _LONG_CHAIN = 12
 
 
@@ -69,6 +70,7 @@ class _Stretch:
     left_out: int = 0
     #: How many requests have gone on all the same, by the number of copies before them.
     followed: Counter[int] = field(default_factory=Counter)
+    #: How many may go on for each such number.
     to_follow: int = _FOLLOWED_FURTHER
     has_long_chain: bool = False
 

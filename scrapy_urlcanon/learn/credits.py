@@ -20,7 +20,7 @@ _STEPS_ON_TRUST = 40
 #: them went on, an item behind two "Continue" pages would not be found until all else had run out.
 _FIRST_TRIES, _DEEPEST_TRY = 3, 3
 #: A page that gives more requests than this is no such step, but a list or a calendar.
-_WAYS_ON = 2
+_MOST_LINKS_OF_A_STEP = 2
 #: Signed links keep their place until this many of one kind in a row have led to no item.
 _SIGNED_MISSES = 100
 _MAX_PAIRS = 8
@@ -59,8 +59,8 @@ class Credits:
 
     def _is_first_try(self, sample: Sample) -> bool:
         tries = self._tries.get((sample.receiver, sample.streak)) or 0
-        is_behind_step = 0 < sample.streak <= _DEEPEST_TRY and sample.siblings <= _WAYS_ON
-        return is_behind_step and tries < _FIRST_TRIES
+        is_behind_step = sample.siblings <= _MOST_LINKS_OF_A_STEP
+        return is_behind_step and 0 < sample.streak <= _DEEPEST_TRY and tries < _FIRST_TRIES
 
     def sent(self, sample: Sample) -> None:
         if self._is_first_try(sample):

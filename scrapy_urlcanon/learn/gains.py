@@ -35,8 +35,11 @@ class Gains:
         """Whether its callback has given items here. If not, it is judged by its pages alone."""
         return bool(self._give_items.get(sample.receiver))
 
-    def is_kept(self, sample: Sample, page: Page) -> bool:
-        """A callback that gives nothing keeps what it reads, so a mere number or its URL is news."""
+    def may_be_stored(self, sample: Sample, page: Page) -> bool:
+        """Whether a callback that yields nothing may need this page, as for its own database.
+
+        It may need any short answer, and any page that differs from the others, if only in a number.
+        """
         gives_nothing = not self._give_anything.get(sample.receiver)
         return gives_nothing and (page.is_short_answer or not page.original)
 
@@ -48,7 +51,7 @@ class Gains:
         self._given.put(key, True)
         if is_new_scope:
             self._given.put(hash(sample.scope), True)
-        if self.is_kept(sample, page) and page.new_words < _ENOUGH_WORDS:
+        if self.may_be_stored(sample, page) and page.new_words < _ENOUGH_WORDS:
             return Gain.NEW
         has_own_data = page.has_own_data and not self.gives_items(sample)
         if was_given and not has_own_data:
@@ -57,8 +60,8 @@ class Gains:
         if page.new_words >= _ENOUGH_WORDS:
             self._rich_pages.put(sample.receiver, rich_pages + 1)
             return Gain.NEW
-        may_be_thin = rich_pages >= _RICH_PAGES
-        return Gain.THIN if may_be_thin and not is_new_scope and not has_own_data else Gain.NEW
+        is_thin = rich_pages >= _RICH_PAGES and not is_new_scope and not has_own_data
+        return Gain.THIN if is_thin else Gain.NEW
 
     def knows_scope(self, scope: str) -> bool:
         """A request that carries data which no other has carried is new, whatever its page is."""

@@ -59,8 +59,9 @@ class Sample:
     items_have_text: bool = False
     #: None while it is under way.
     gain: Gain | None = None
-    #: How many requests its callback has given so far, and how many that of the linking page has.
+    #: How many requests its callback has given so far.
     requests: int = 0
+    #: How many requests the page that led to it has given, this one included.
     siblings: int = 0
     #: How many new items its callback has given, and how many of its links have given any.
     new_items: int = 0

@@ -183,7 +183,7 @@ class SiteLearner:
             self._gains.note_output(sample)
         if twin and sample.page:
             sample.content = twin.content
-            is_news = items.new or self._gains.is_kept(sample, sample.page)
+            is_news = items.new or self._gains.may_be_stored(sample, sample.page)
             gain = gain if is_news else Gain.NOTHING
         if items.new and gain is Gain.NEW:
             sample.new_items = items.new
